@@ -1,0 +1,10 @@
+# The shipped x4 model. Every key, and its default, is in docs/training.md.
+model:
+  scale: 4
+  error_network: {blocks: 6, channels: 48}
+  recovery_network: {blocks: 4, channels: 32}
+error_stage:
+  steps: 18000
+recovery_stage:
+  steps: 12000
+checkpoint_steps: 1500

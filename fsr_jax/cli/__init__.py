@@ -1,0 +1,1 @@
+"""The `fsr` command: arguments, messages and progress."""

@@ -1,0 +1,39 @@
+"""How every command of the project fails: one line, and a non-zero exit."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from fsr_jax.errors import InputError
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message} (see {self.prog} --help)\n")
+
+
+def positive_integer(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a positive whole number")
+    return int(text)
+
+
+def report(problem: object) -> None:
+    print(f"error: {problem}", file=sys.stderr)
+
+
+def run_command(
+    parser: Parser, command: Callable[[argparse.Namespace], int | None], argv: Sequence[str] | None
+) -> int:
+    """Parses `argv`, runs `command`, and returns the exit status."""
+    arguments = parser.parse_args(argv)
+    try:
+        return command(arguments) or 0
+    except (InputError, OSError) as error:
+        report(error)
+        return 1
+    except KeyboardInterrupt:
+        report("interrupted")
+        return 128 + signal.SIGINT

@@ -1,0 +1,1 @@
+"""Pictures and weights on disk: the library's only input and output."""

@@ -1,0 +1,86 @@
+"""Weights files: safetensors whose header says what they are. See docs/weights.md."""
+
+import dataclasses
+import hashlib
+import json
+from pathlib import Path
+
+import jax
+import numpy as np
+import safetensors
+import safetensors.numpy
+from flax.traverse_util import flatten_dict, unflatten_dict
+
+from fsr_jax.errors import InputError, require
+from fsr_jax.files.atomic import write_atomically
+from fsr_jax.methods.fsr import initial_params
+from fsr_jax.methods.model import Model, ModelSettings
+from fsr_jax.records import from_plain
+
+FORMAT_VERSION = 1
+
+# All of the description is one entry: safetensors writes several in a random order, which
+# would give equal models different hashes.
+_HEADER_KEY = "fsr-jax"
+_SHIPPED = Path(__file__).parent.parent / "weights"
+
+
+def shipped_weights(scale: int) -> Path:
+    """The file that comes with the package for `scale`."""
+    path = _SHIPPED / f"fsr_x{scale}.safetensors"
+    scales = sorted(file.stem.removeprefix("fsr_") for file in _SHIPPED.glob("fsr_x*.safetensors"))
+    require(
+        path.is_file(),
+        f"no weights are shipped for x{scale}, only for {', '.join(scales)}; "
+        "give your own weights, or use the bicubic method",
+    )
+    return path
+
+
+def write_weights(path: Path, model: Model) -> None:
+    # safetensors writes the memory of a non-contiguous array as it lies, without a word.
+    tensors = {
+        name: np.ascontiguousarray(value, dtype=np.float32)
+        for name, value in flatten_dict(model.params, sep="/").items()
+    }
+    header = {
+        "version": FORMAT_VERSION,
+        "model": dataclasses.asdict(model.settings),
+        "training": model.training,
+    }
+    write_atomically(path, safetensors.numpy.save(tensors, {_HEADER_KEY: json.dumps(header)}))
+
+
+def read_weights(path: Path) -> Model:
+    require(path.is_file(), f"cannot read weights {path}: no such file")
+    try:
+        with safetensors.safe_open(path, framework="numpy") as file:
+            metadata = file.metadata() or {}
+            require(_HEADER_KEY in metadata, "not written by fsr-jax")
+            header = json.loads(metadata[_HEADER_KEY])
+            require(
+                header["version"] == FORMAT_VERSION,
+                f"its format version is {header['version']}, and this release reads "
+                f"{FORMAT_VERSION}; upgrade fsr-jax",
+            )
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        settings = from_plain(ModelSettings, header["model"], "model")
+        _check_tensors(tensors, settings)
+        return Model(settings, unflatten_dict(tensors, sep="/"), tuple(header["training"]))
+    except InputError as error:
+        raise InputError(f"cannot read weights {path}: {error}") from None
+    except (safetensors.SafetensorError, OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"cannot read weights {path}: damaged or not weights ({error})") from None
+
+
+def weights_hash(path: Path) -> str:
+    """The file's SHA-256, as `sha256sum` prints it."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _check_tensors(tensors: dict[str, np.ndarray], settings: ModelSettings) -> None:
+    template = jax.eval_shape(lambda: initial_params(settings, jax.random.key(0)))
+    expected = {name: value.shape for name, value in flatten_dict(template, sep="/").items()}
+    found = {name: value.shape for name, value in tensors.items()}
+    require(found == expected, "its tensors do not fit the architecture that it states")
+    require(all(np.isfinite(value).all() for value in tensors.values()), "it holds NaN or infinity")

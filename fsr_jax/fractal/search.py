@@ -1,0 +1,103 @@
+"""The windowed domain search: exact within its window, and linear in pixels.
+
+Ranges are grouped into square *cells*. All ranges of a cell share one window of candidate
+domains, so their scores are one matrix product.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int
+
+from fsr_jax.fractal.blocks import blocks_at, centre, grid_corners
+from fsr_jax.fractal.scoring import fit_contrast
+
+# Cells searched at once. Few enough that their scores stay in a CPU's cache.
+_CELLS_PER_BATCH = 8
+
+
+class Matches(NamedTuple):
+    """The best domains of each range, best first. Leading axes are the ranges', then the rank."""
+
+    corner: Array  # The domain's top-left (row, column); has a last axis of 2.
+    contrast: Array
+    brightness: Array
+    error: Array  # Mean squared difference of the range from contrast * domain + brightness.
+
+
+def search_window(
+    ranges: Float[Array, "ranges n n"], window: Float[Array, "h w"], count: int, max_contrast: float
+) -> Matches:
+    """The `count` best domains for each range, among all blocks of `window`."""
+    size = ranges.shape[-1]
+    rows, columns = window.shape[0] - size + 1, window.shape[1] - size + 1
+    range_vectors, range_means = centre(ranges)
+    shifts = [window[i : i + rows, j : j + columns] for i in range(size) for j in range(size)]
+    # Relative to its first pixel a block is small, so float32 keeps its faint detail.
+    domains = jnp.stack([shift - shifts[0] for shift in shifts]).reshape(size * size, -1)
+    domains = domains - domains.mean(axis=0, keepdims=True)
+    products = jnp.matmul(range_vectors, domains, precision="highest")
+    _, explained = fit_contrast(products, (domains**2).sum(axis=0, keepdims=True), max_contrast)
+    best = _top_indices(explained.reshape(-1, rows, columns), count)
+
+    corner = jnp.stack(jnp.divmod(best, columns), axis=-1)
+    vectors, means = centre(blocks_at(window, corner, size))
+    wanted = range_vectors[:, None]
+    contrast, _ = fit_contrast((wanted * vectors).sum(-1), (vectors**2).sum(-1), max_contrast)
+    error = ((wanted - contrast[..., None] * vectors) ** 2).mean(axis=-1)
+    return Matches(corner, contrast, range_means[:, None] - contrast * means, error)
+
+
+def search(
+    ranges: Float[Array, "rows columns n n"],
+    domain_plane: Float[Array, "h w"],
+    *,
+    cell: int,
+    window_stride: int,
+    window_size: int,
+    count: int,
+    max_contrast: float,
+) -> Matches:
+    """Matches a grid of ranges, in cells of `cell` x `cell`.
+
+    Cell (i, j) searches the square of `window_size` pixels whose corner in `domain_plane` is
+    `window_stride * (i, j)`.
+    """
+    rows, columns, size, _ = ranges.shape
+    down, across = rows // cell, columns // cell
+    cells = ranges.reshape(down, cell, across, cell, size, size).swapaxes(1, 2)
+    origins = grid_corners(down, across, window_stride).reshape(-1, 2)
+
+    def search_cell(cell_ranges: Array, origin: Array) -> Matches:
+        window = blocks_at(domain_plane, origin, window_size)
+        matches = search_window(cell_ranges, window, count, max_contrast)
+        return matches._replace(corner=matches.corner + origin[None, None])
+
+    def in_batches(values: Array) -> Array:
+        # Repeating a few cells fills the last batch, so one compiled body serves them all.
+        batches = -(-len(values) // _CELLS_PER_BATCH)
+        return jnp.resize(values, (batches, _CELLS_PER_BATCH, *values.shape[1:]))
+
+    def as_grid(values: Array) -> Array:
+        tail = values.shape[3:]
+        per_cell = values.reshape(-1, cell, cell, *tail)[: down * across]
+        grid = per_cell.reshape(down, across, cell, cell, *tail).swapaxes(1, 2)
+        return grid.reshape(rows, columns, *tail)
+
+    batches = in_batches(cells.reshape(-1, cell * cell, size, size)), in_batches(origins)
+    found = jax.lax.map(lambda batch: jax.vmap(search_cell)(*batch), batches)
+    return jax.tree.map(as_grid, found)
+
+
+def _top_indices(scores: Float[Array, "b rows columns"], count: int) -> Int[Array, "b count"]:
+    """Flat indices of the `count` highest scores.
+
+    They all lie in the `count` rows with the highest maxima, and a maximum costs far less than
+    a selection, so only those rows are sorted.
+    """
+    _, rows, columns = scores.shape
+    _, best_rows = jax.lax.top_k(scores.max(axis=-1), min(count, rows))
+    shortlist = jnp.take_along_axis(scores, best_rows[..., None], axis=1, mode="clip")
+    _, best = jax.lax.top_k(shortlist.reshape(len(scores), -1), count)
+    return jnp.take_along_axis(best_rows, best // columns, axis=1) * columns + best % columns

@@ -1,0 +1,1 @@
+"""Pure array functions on pictures. Axes are (..., height, width, channel) throughout."""

@@ -1,0 +1,1 @@
+"""One module a method. `names.py` lists them without importing any."""

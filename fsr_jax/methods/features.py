@@ -1,0 +1,39 @@
+"""Between pictures and networks: what keeps flat pictures flat, and grey pictures grey."""
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+from fsr_jax.imaging.colour import to_opponent, to_rgb
+
+# Neighbouring pixels differ by about a tenth, and errors are about a thirtieth. These gains
+# bring both near one, where the networks' initial weights and learning rates expect them.
+INPUT_GAIN = 10.0
+ERROR_GAIN = 30.0
+
+# The squared change in chroma at which half of a predicted chroma correction is applied.
+_FAINT_CHROMA = (1 / 255) ** 2
+
+
+def gradients(rgb: Float[Array, "*b h w 3"]) -> Float[Array, "*b h w 6"]:
+    """Differences down and across, in opponent colours: the whole picture but for its level."""
+    return INPUT_GAIN * _differences(to_opponent(rgb))
+
+
+def as_correction(
+    predicted: Float[Array, "*b H W 3"], small: Float[Array, "*b h w 3"]
+) -> Float[Array, "*b H W 3"]:
+    """A network's output as a change in RGB. It has chroma only where that of `small` varies."""
+    scale = predicted.shape[-2] // small.shape[-2]
+    energy = (_differences(to_opponent(small)[..., 1:]) ** 2).sum(axis=-1)
+    window = (1,) * (energy.ndim - 2) + (3, 3)
+    energy = jax.lax.reduce_window(energy, 0.0, jax.lax.add, window, (1,) * energy.ndim, "SAME")
+    share = (energy / (energy + _FAINT_CHROMA)).repeat(scale, axis=-2).repeat(scale, axis=-1)
+    shares = jnp.stack([jnp.ones_like(share), share, share], axis=-1)
+    return to_rgb(shares * predicted / ERROR_GAIN)
+
+
+def _differences(image: Array) -> Array:
+    down = jnp.diff(image, axis=-3, append=image[..., -1:, :, :])
+    across = jnp.diff(image, axis=-2, append=image[..., -1:, :])
+    return jnp.concatenate([down, across], axis=-1)

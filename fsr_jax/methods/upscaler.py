@@ -1,0 +1,38 @@
+"""What every method builds: a pure function, and the two facts that tiling needs."""
+
+import dataclasses
+from collections.abc import Callable
+
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike
+
+from fsr_jax.errors import require
+
+
+@dataclasses.dataclass(frozen=True)
+class Upscaler:
+    """Enlarges float pictures in 0 to 1. It is pure, so it composes with `jit` and `vmap`.
+
+    A tile that starts at a multiple of `alignment`, and reaches `halo` pixels past the part
+    that is kept, gives that part as the whole picture would. Both count input pixels.
+    """
+
+    enlarge_rgb: Callable[[Array], Array]
+    scale: int
+    halo: int
+    alignment: int = 1
+
+    def __call__(self, image: ArrayLike) -> Array:
+        """Maps HxW, HxWx1 or HxWx3 floats to float32 of the same layout, without clipping."""
+        image = jnp.asarray(image)
+        require(
+            image.ndim >= 2 and image.shape[2:] in ((), (1,), (3,)) and image.size > 0,
+            f"expected an HxW, HxWx1 or HxWx3 picture, not shape {image.shape}",
+        )
+        require(
+            jnp.issubdtype(image.dtype, jnp.floating),
+            f"expected floats in 0 to 1, not {image.dtype}; fsr_jax.upscale takes integers",
+        )
+        layers = jnp.atleast_3d(image.astype(jnp.float32))
+        rgb = self.enlarge_rgb(jnp.broadcast_to(layers, (*image.shape[:2], 3)))
+        return rgb[..., : layers.shape[-1]].reshape(*rgb.shape[:2], *image.shape[2:])

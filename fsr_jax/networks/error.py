@@ -1,0 +1,56 @@
+"""The deep/shallow error network (figure 4 and equation 13 of the fractal paper)."""
+
+import dataclasses
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+from fsr_jax.errors import require
+from fsr_jax.imaging.shuffle import pixel_shuffle
+from fsr_jax.networks.layers import OUTPUT_VARIANCE, ResidualBlock, convolution
+
+
+@dataclasses.dataclass(frozen=True)
+class ErrorNetworkSettings:
+    blocks: int = 6  # Residual blocks in the deep branch.
+    channels: int = 48  # Width of the deep branch.
+    branches: tuple[str, ...] = ("deep", "shallow")
+
+    def __post_init__(self) -> None:
+        require(self.blocks > 0 and self.channels > 0, "blocks and channels must be positive")
+        require(
+            bool(self.branches) and set(self.branches) <= {"deep", "shallow"},
+            "branches must hold deep, shallow or both",
+        )
+
+    @property
+    def halo(self) -> int:
+        """The radius of the receptive field, in input pixels."""
+        return 2 * self.blocks + 2 if "deep" in self.branches else 2
+
+
+class ErrorNetwork(nn.Module):
+    """Predicts an error picture `scale` times the size of its input."""
+
+    settings: ErrorNetworkSettings
+    scale: int
+    outputs: int
+
+    @nn.compact
+    def __call__(self, inputs: Float[Array, "*b h w c"]) -> Float[Array, "*b H W outputs"]:
+        packed = self.outputs * self.scale**2
+        branches = []
+        if "deep" in self.settings.branches:
+            branches.append(convolution(packed, 3, "tail", OUTPUT_VARIANCE)(self._trunk(inputs)))
+        if "shallow" in self.settings.branches:
+            branches.append(convolution(packed, 5, "shallow", OUTPUT_VARIANCE)(inputs))
+        return pixel_shuffle(sum(branches[1:], branches[0]), self.scale)
+
+    def _trunk(self, inputs: Array) -> Array:
+        features = convolution(self.settings.channels, 3, "stem")(inputs)
+        stages = []
+        for index in range(self.settings.blocks):
+            features = ResidualBlock(name=f"block{index}")(features)
+            stages.append(features)
+        return convolution(self.settings.channels, 1, "fusion")(jnp.concatenate(stages, axis=-1))

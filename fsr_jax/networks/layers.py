@@ -1,0 +1,34 @@
+"""Layers that map zero to zero."""
+
+import flax.linen as nn
+from jaxtyping import Array, Float
+
+# Initial variance of a network's last layers: it starts as almost no correction.
+OUTPUT_VARIANCE = 1e-3
+
+
+def convolution(features: int, size: int, name: str, variance: float = 1.0) -> nn.Conv:
+    """A square convolution with no bias, whose output starts at `variance` times its input's."""
+    return nn.Conv(
+        features,
+        (size, size),
+        use_bias=False,
+        kernel_init=nn.initializers.variance_scaling(variance, "fan_in", "normal"),
+        name=name,
+    )
+
+
+class ResidualBlock(nn.Module):
+    """Two 3x3 convolutions, whose result a per-pixel gate adds to the input."""
+
+    @nn.compact
+    def __call__(self, features: Float[Array, "*b h w c"]) -> Float[Array, "*b h w c"]:
+        channels = features.shape[-1]
+        hidden = convolution(channels, 3, "first")(features)
+        # SiLU, with a bias that moves its bend but not its value at zero.
+        bend = self.param("bend", nn.initializers.zeros, (channels,))
+        bend = bend.reshape((1,) * (features.ndim - 1) + (channels,))
+        hidden = hidden * nn.sigmoid(hidden + bend)
+        update = convolution(channels, 3, "second", variance=0.1)(hidden)
+        gate = 2 * nn.sigmoid(nn.Conv(channels, (1, 1), name="gate")(features))
+        return features + gate * update

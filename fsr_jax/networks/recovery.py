@@ -1,0 +1,47 @@
+"""The recovery network: what an estimate still lacks, and how far to trust each collage."""
+
+import dataclasses
+
+import flax.linen as nn
+from jaxtyping import Array, Float
+
+from fsr_jax.errors import require
+from fsr_jax.imaging.shuffle import pixel_shuffle
+from fsr_jax.networks.layers import OUTPUT_VARIANCE, ResidualBlock, convolution
+
+
+@dataclasses.dataclass(frozen=True)
+class RecoveryNetworkSettings:
+    blocks: int = 4
+    channels: int = 32
+
+    def __post_init__(self) -> None:
+        require(self.blocks > 0 and self.channels > 0, "blocks and channels must be positive")
+
+    @property
+    def halo(self) -> int:
+        """The radius of the receptive field, in input pixels."""
+        return 2 * self.blocks + 2
+
+
+class RecoveryNetwork(nn.Module):
+    """Predicts a residual picture and `gates` planes, all `scale` times the size of its input."""
+
+    settings: RecoveryNetworkSettings
+    scale: int
+    outputs: int
+    gates: int
+
+    @nn.compact
+    def __call__(
+        self, inputs: Float[Array, "*b h w c"]
+    ) -> tuple[Float[Array, "*b H W outputs"], Float[Array, "*b H W gates"]]:
+        features = convolution(self.settings.channels, 3, "stem")(inputs)
+        for index in range(self.settings.blocks):
+            features = ResidualBlock(name=f"block{index}")(features)
+        residual = convolution(self.outputs * self.scale**2, 3, "tail", OUTPUT_VARIANCE)(features)
+        # A gate may have a bias: what it multiplies is zero on a flat picture.
+        gates = nn.Conv(
+            self.gates * self.scale**2, (1, 1), kernel_init=nn.initializers.zeros, name="gates"
+        )(features)
+        return pixel_shuffle(residual, self.scale), nn.sigmoid(pixel_shuffle(gates, self.scale))

@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import jax
+import pytest
+
+# Set before JAX starts: the training tests compare four devices with one.
+jax.config.update("jax_num_cpu_devices", 4)
+jax.config.update("jax_numpy_rank_promotion", "raise")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder that holds benchmarks/ and formats/; see docs/development.md."""
+    if not os.environ.get("FSR_DATA"):
+        pytest.skip("set FSR_DATA to the folder of real data")
+    return Path(os.environ["FSR_DATA"])

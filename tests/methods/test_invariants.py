@@ -1,0 +1,63 @@
+"""What the architecture guarantees, checked with random weights."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+
+from fsr_jax.imaging.resize import enlarge, shrink
+from fsr_jax.methods import bicubic, cnn, fsr
+from fsr_jax.methods.model import ProjectionSettings
+from tests.models import TINY, noise, random_model
+
+SHAPE = (13, 19)  # Not a whole number of cells.
+
+
+@pytest.fixture(scope="module", params=[cnn, fsr], ids=["cnn", "fsr"])
+def upscaler(request):
+    return request.param.build(random_model())
+
+
+@pytest.mark.parametrize("colour", [(0, 0, 0), (1, 1, 1), (0.8, 0.13, 0.37), (7.3, -0.2, 0.001)])
+def test_a_flat_picture_stays_exactly_flat(upscaler, colour):
+    flat = np.broadcast_to(np.float32(colour), (*SHAPE, 3))
+    np.testing.assert_array_equal(upscaler(flat), np.broadcast_to(flat[0, 0], (52, 76, 3)))
+
+
+def test_a_grey_picture_stays_grey(upscaler):
+    grey = noise(*SHAPE, 1).repeat(3, axis=-1)
+    result = np.asarray(upscaler(grey))
+    assert np.ptp(result, axis=-1).max() < 1e-6
+    assert np.abs(result - enlarge(grey, 4)).max() > 0.1, "the networks did nothing"
+
+
+def test_the_result_shrinks_to_the_input(upscaler):
+    picture = noise(*SHAPE, 3)
+    np.testing.assert_allclose(shrink(upscaler(picture), 4), picture, atol=0.25 / 255)
+
+
+# The projection's long, faint tail would hide a halo that is too short for the other stages.
+UNPROJECTED = dataclasses.replace(TINY, projection=ProjectionSettings(radius=0, final=False))
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: bicubic.build(4),
+        lambda: cnn.build(random_model()),
+        lambda: cnn.build(random_model(UNPROJECTED)),
+        lambda: fsr.build(random_model()),
+        lambda: fsr.build(random_model(dataclasses.replace(UNPROJECTED, scale=3))),
+    ],
+    ids=["bicubic", "cnn", "cnn-unprojected", "fsr", "fsr-unprojected-x3"],
+)
+def test_an_aligned_tile_with_its_halo_equals_the_whole(build):
+    upscaler = build()
+    step, halo, scale = upscaler.alignment, upscaler.halo, upscaler.scale
+    start, kept = 3 * step, 7
+    end = start + 2 * halo + kept
+    picture = noise(end + 5, end + 11, 3)
+    whole = upscaler(picture)[start * scale :, start * scale :]
+    tile = upscaler(picture[start:end, start:end])
+    middle = slice(halo * scale, (halo + kept) * scale)
+    np.testing.assert_allclose(tile[middle, middle], whole[middle, middle], atol=2e-5)

@@ -1,0 +1,1 @@
+"""Training, run from a clone: `python -m train.main --config x4`."""

@@ -1,0 +1,113 @@
+"""A training run's settings: a YAML file from configs/, and `key=value` overrides."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fsr_jax.errors import InputError, require
+from fsr_jax.methods.model import ModelSettings
+from fsr_jax.records import from_plain
+
+CONFIGS = Path(__file__).parent.parent / "configs"
+
+
+@dataclasses.dataclass(frozen=True)
+class StageConfig:
+    steps: int = 1000  # 0 leaves the stage's network as it starts.
+    batch_size: int = 8  # Over all devices.
+    patch_size: int = 32  # In input pixels.
+    learning_rate: float = 6e-3  # Muon's peak rate, which then falls linearly to zero.
+    warmup: float = 0.01  # The share of the steps spent rising to that peak.
+    weight_decay: float = 0.05
+
+    def __post_init__(self) -> None:
+        require(self.steps >= 0, "steps must not be negative")
+        require(self.weight_decay >= 0, "weight_decay must not be negative")
+        require(0 <= self.warmup < 1, "warmup must be at least 0 and below 1")
+        for name in ("batch_size", "patch_size", "learning_rate"):
+            require(getattr(self, name) > 0, f"{name} must be positive")
+
+
+@dataclasses.dataclass(frozen=True)
+class DataConfig:
+    source: str = "div2k"  # A folder, `sample` or `div2k`; `--data` sets it.
+    validation: str = ""  # A folder; with none, some of the source's pictures are held out.
+    held_out: int = 16  # At most this many, and at most a fifth of the source.
+    window: int = 72  # The side, in input pixels, of validation crops and of collaged crops.
+    pool: int = 512  # Collaged crops that the recovery stage holds in memory.
+    pool_steps: int = 3000  # Steps after which it makes new ones.
+
+    def __post_init__(self) -> None:
+        for name in ("held_out", "window", "pool", "pool_steps"):
+            require(getattr(self, name) > 0, f"{name} must be positive")
+
+
+@dataclasses.dataclass(frozen=True)
+class Config:
+    model: ModelSettings = ModelSettings()
+    data: DataConfig = DataConfig()
+    error_stage: StageConfig = StageConfig()
+    recovery_stage: StageConfig = StageConfig()
+    chroma_weight: float = 0.3  # Of an error in chroma against one in luma, in the loss.
+    checkpoint_steps: int = 1000  # From one checkpoint and validation to the next.
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require(self.checkpoint_steps > 0, "checkpoint_steps must be positive")
+        require(self.seed >= 0, "seed must not be negative")
+        require(
+            self.recovery_stage.patch_size <= self.data.window,
+            "recovery_stage.patch_size must not exceed data.window",
+        )
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads 1e-3 as a number, as people mean it; YAML 1.1 wants 1.0e-3."""
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]+[eE][-+]?\d+$"), list("-+.0123456789")
+)
+
+
+def read_config(name: str, overrides: Sequence[str] = ()) -> Config:
+    """Reads `configs/<name>.yaml`, or the file at `name`, and applies `a.b=value` overrides."""
+    known = {path.stem: path for path in sorted(CONFIGS.glob("*.yaml"))}
+    path = known.get(name, Path(name))
+    require(
+        path.is_file(), f"unknown config '{name}'; give a YAML file or one of {', '.join(known)}"
+    )
+    plain = _parse(path.read_bytes(), str(path))
+    require(isinstance(plain, dict), f"{path} must hold a mapping of keys to values")
+    for override in overrides:
+        key, equals, value = override.partition("=")
+        require(bool(equals), f"--set takes key=value, not '{override}'")
+        plain = _with_value(plain, key.strip().split("."), _parse(value, f"--set {override}"))
+    return from_plain(Config, plain)
+
+
+def cap_steps(config: Config, steps: int) -> Config:
+    """Shortens each stage to at most `steps`."""
+    error, recovery = (
+        dataclasses.replace(stage, steps=min(stage.steps, steps))
+        for stage in (config.error_stage, config.recovery_stage)
+    )
+    return dataclasses.replace(config, error_stage=error, recovery_stage=recovery)
+
+
+def _parse(text: str | bytes, origin: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"{origin} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def _with_value(plain: Any, keys: list[str], value: Any) -> Any:
+    if not keys:
+        return value
+    mapping = plain if isinstance(plain, dict) else {}
+    return mapping | {keys[0]: _with_value(mapping.get(keys[0]), keys[1:], value)}

@@ -1,0 +1,89 @@
+"""A whole run: every stage in turn, then one weights file. Needs no picture reader."""
+
+import dataclasses
+import functools
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from flax.traverse_util import flatten_dict, unflatten_dict
+
+from fsr_jax.errors import require
+from fsr_jax.files.weights import read_weights, weights_hash, write_weights
+from fsr_jax.methods import bicubic, fsr
+from fsr_jax.methods.model import Model, Params
+from train.checkpoints import claim_workdir
+from train.config import Config
+from train.loop import run_stage
+from train.patches import Pictures
+from train.stages import STAGES, Stage
+from train.validation import mean_psnr, validation_pairs
+
+
+def train(
+    config: Config, pictures: Pictures, held_out: Pictures, workdir: Path, init: Path | None = None
+) -> Model:
+    """Trains or resumes the run in `workdir`, and writes `weights.safetensors` there."""
+    settings, devices = config.model, jax.local_devices()
+    for size in (config.error_stage.batch_size, config.recovery_stage.batch_size):
+        require(
+            size % len(devices) == 0,
+            f"a batch_size of {size} does not divide among {len(devices)} devices",
+        )
+    params = jax.device_get(fsr.initial_params(settings, jax.random.key(config.seed)))
+    history: tuple[dict[str, Any], ...] = ()
+    if init:
+        earlier = read_weights(init)
+        params, history = warm_start(params, earlier.params), earlier.training
+    identity = _identity(config, pictures, init)
+    claim_workdir(workdir, identity)
+
+    pairs = validation_pairs(held_out, config.data.window, settings.scale)
+    hardware = f"{len(devices)} x {devices[0].device_kind}"
+    print(f"Training on {len(pictures)} pictures, validating on {len(pairs)}, with {hardware}.")
+    print(f"bicubic: validation PSNR {mean_psnr(bicubic.build(settings.scale), pairs):.3f} dB")
+
+    def validate(stage: Stage, others: Params, trained: Params) -> float:
+        return mean_psnr(stage.build(Model(settings, others | {stage.network: trained})), pairs)
+
+    for make_stage in STAGES:
+        stage = make_stage(config, pictures, params)
+        if stage.config.steps:
+            score = functools.partial(validate, stage, params)
+            done = run_stage(stage, params[stage.network], score, workdir, config.checkpoint_steps)
+            params = params | {stage.network: done.state.params}
+
+    record = identity | {"devices": hardware, "jax": jax.__version__}
+    model = Model(settings, params, (*history, record))
+    write_weights(workdir / "weights.safetensors", model)
+    return model
+
+
+def warm_start(fresh: Params, earlier: Params) -> Params:
+    """Takes each tensor of `earlier` that has the name and shape of one in `fresh`."""
+    wanted, offered = flatten_dict(fresh), flatten_dict(earlier)
+    taken = {
+        name: offered[name]
+        for name, value in wanted.items()
+        if name in offered and offered[name].shape == value.shape
+    }
+    require(bool(taken), "no tensor of the --init weights fits this config's architecture")
+    print(f"Warm start: {len(taken)} of {len(wanted)} tensors fit; any others start afresh.")
+    return unflatten_dict(wanted | taken)
+
+
+def _identity(config: Config, pictures: Pictures, init: Path | None) -> dict[str, Any]:
+    """All that decides the run's result. Data is known by its content, not by its path."""
+    plain = dataclasses.asdict(config)
+    source = Path(plain["data"].pop("source")).name
+    del plain["data"]["validation"], plain["checkpoint_steps"]
+    digest = hashlib.sha256()
+    for picture in pictures:
+        digest.update(np.ascontiguousarray(picture).data)
+    return {
+        "config": plain,
+        "data": {"name": source, "pictures": len(pictures), "sha256": digest.hexdigest()},
+        "init": weights_hash(init) if init else None,
+    }

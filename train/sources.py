@@ -1,0 +1,61 @@
+"""Where training and validation pictures come from."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import skimage.data
+
+from fsr_jax.errors import InputError, require
+from fsr_jax.files.pictures import find_pictures, read_rgb8
+from train.config import Config
+from train.patches import Pictures
+
+# Those that are inside scikit-image's wheel; it downloads its others.
+_SAMPLES = ("astronaut", "brick", "camera", "chelsea", "coffee", "grass", "gravel", "rocket")
+
+
+def load_pictures(config: Config) -> tuple[Pictures, Pictures]:
+    """The pictures to train on, and other pictures to validate on."""
+    data = config.data
+    smallest = config.error_stage.patch_size * config.model.scale
+    pictures = _read_source(data.source, smallest)
+    if data.validation:
+        return pictures, _read_source(data.validation, smallest)
+    require(
+        len(pictures) > 1,
+        f"{data.source} has one usable picture, and one must be held out for validation",
+    )
+    count = max(min(data.held_out, len(pictures) // 5), 1)
+    held_out = {(2 * rank + 1) * len(pictures) // (2 * count) for rank in range(count)}
+    training = [picture for index, picture in enumerate(pictures) if index not in held_out]
+    return training, [pictures[index] for index in sorted(held_out)]
+
+
+def _read_source(source: str, smallest: int) -> Pictures:
+    if source == "sample":
+        samples = (np.atleast_3d(getattr(skimage.data, name)()) for name in _SAMPLES)
+        return [np.broadcast_to(sample, (*sample.shape[:2], 3)) for sample in samples]
+    return _read_folder(Path(source), smallest)
+
+
+def _read_folder(folder: Path, smallest: int) -> Pictures:
+    def read(path: Path) -> np.ndarray | str:
+        try:
+            picture = read_rgb8(path)
+        except InputError as error:
+            return str(error)
+        fits = min(picture.shape[:2]) >= smallest
+        return picture if fits else f"{path} is smaller than a patch, {smallest}x{smallest}"
+
+    with ThreadPoolExecutor() as threads:
+        results = list(threads.map(read, find_pictures(folder)))
+    pictures = [result for result in results if not isinstance(result, str)]
+    problems = [result for result in results if isinstance(result, str)]
+    if not pictures:
+        raise InputError(f"no usable pictures in {folder}: {problems[0]}")
+    for problem in problems:
+        print(f"Skipped: {problem}")
+    if problems:
+        print(f"Using {len(pictures)} pictures from {folder}; skipped {len(problems)}.")
+    return pictures

@@ -1,0 +1,66 @@
+"""One optimiser step, with the batch split over all devices by pmap."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jaxtyping import Array, Float
+
+from fsr_jax.imaging.colour import to_opponent
+from fsr_jax.methods.model import Params
+from train.config import StageConfig
+
+Batch = Any  # A tree of arrays whose first axis runs over patches.
+Loss = Callable[[Params, Batch], Array]
+
+
+class State(NamedTuple):
+    params: Params  # Of the network in training alone.
+    optimiser: optax.OptState
+
+
+def patch_loss(
+    result: Float[Array, "b h w 3"], target: Float[Array, "b h w 3"], chroma_weight: float
+) -> Float[Array, ""]:
+    """The mean absolute error in opponent colours, where luma can count for more than chroma."""
+    weights = jnp.array([1.0, chroma_weight, chroma_weight]).reshape(1, 1, 1, 3)
+    return jnp.abs(weights * to_opponent(result - target)).mean()
+
+
+def make_optimiser(stage: StageConfig) -> optax.GradientTransformation:
+    """Muon for the convolution kernels, and Adam for the biases."""
+    rising = round(stage.warmup * stage.steps)
+
+    def rate(step: Any) -> Array:
+        falling = (stage.steps - step) / max(stage.steps - rising, 1)
+        return stage.learning_rate * jnp.minimum((step + 1) / (rising + 1), falling)
+
+    def kernel_axes(params: Params) -> Params:
+        # Unless told which axes are inputs, optax hands 4-D kernels to Adam.
+        as_matrix = optax.contrib.MuonDimensionNumbers(reduction_axis=(0, 1, 2), output_axis=3)
+        return jax.tree.map(lambda value: as_matrix if value.ndim == 4 else None, params)
+
+    return optax.contrib.muon(
+        rate, weight_decay=stage.weight_decay, muon_weight_dimension_numbers=kernel_axes
+    )
+
+
+def make_step(
+    loss: Loss, optimiser: optax.GradientTransformation, devices: Sequence[Any]
+) -> Callable[[State, Batch], tuple[State, Array]]:
+    """A function from a state and a whole batch to the next state and the batch's loss."""
+
+    def on_device(state: State, share: Batch) -> tuple[State, Array]:
+        value, gradient = jax.lax.pmean(jax.value_and_grad(loss)(state.params, share), "devices")
+        updates, moments = optimiser.update(gradient, state.optimiser, state.params)
+        return State(optax.apply_updates(state.params, updates), moments), value
+
+    parallel = jax.pmap(on_device, "devices", in_axes=(None, 0), out_axes=None, devices=devices)
+
+    def step(state: State, batch: Batch) -> tuple[State, Array]:
+        shares = jax.tree.map(lambda x: x.reshape(len(devices), -1, *x.shape[1:]), batch)
+        return parallel(state, shares)
+
+    return step
