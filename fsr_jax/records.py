@@ -21,6 +21,8 @@ def from_plain(kind: type[Record], data: Any, path: str = "") -> Record:
         return typing.cast(Record, tuple(from_plain(item_kind, item, path) for item in data))
     if kind is float and type(data) is int:
         data = float(data)
+    if kind is int and type(data) is float and data.is_integer():
+        data = int(data)
     require(type(data) is kind, f"{path} must be {_KIND_NAMES[kind]}, not {data!r}")
     return data
 

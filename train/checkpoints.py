@@ -29,7 +29,7 @@ def claim_workdir(workdir: Path, identity: dict[str, Any]) -> None:
     marker = workdir / "run.json"
     wanted = json.loads(json.dumps({"version": FORMAT_VERSION} | identity))
     advice = "give another --workdir"
-    if not any((workdir / name).exists() for name in ("checkpoints", "weights.safetensors")):
+    if not any(workdir.glob("checkpoints/*/*")) and not (workdir / "weights.safetensors").exists():
         write_atomically(marker, json.dumps(wanted, indent=2).encode())
         return
     try:

@@ -66,9 +66,16 @@ class Config:
 
 
 class _Loader(yaml.SafeLoader):
-    """Reads 1e-3 as a number, as people mean it; YAML 1.1 wants 1.0e-3."""
+    """Refuses a repeated key, of which PyYAML would keep the last without a word."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for key in keys:
+            require(keys.count(key) == 1, f"the key '{key}' is given twice")
+        return super().construct_mapping(node, deep)
 
 
+# Reads 1e-3 as a number, as people mean it; YAML 1.1 wants 1.0e-3.
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]+[eE][-+]?\d+$"), list("-+.0123456789")
 )

@@ -1,12 +1,13 @@
 """Runs one stage to its end, from its newest checkpoint."""
 
 import contextlib
-import math
 import signal
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import jax
+import numpy as np
 
 from fsr_jax.errors import require
 from fsr_jax.methods.model import Params
@@ -39,15 +40,12 @@ def run_stage(
                 if step < total:
                     batch = stage.batch(step)  # Drawn while the devices work.
                 loss = float(pending_loss)
-                require(
-                    math.isfinite(loss),
-                    f"the loss became {loss} at step {step} of {stage.network}; "
-                    "the last good checkpoint is kept. Try a lower learning_rate",
-                )
+                _require_finite(loss, "the loss", step)
                 reporter.advance(step, loss)
                 if step % interval and step < total and not signals:
                     continue
                 progress = Progress(step, jax.device_get(state))
+                _require_finite(progress.state, "the weights or moments", step)
                 checkpoints.save(progress)
                 if not signals:
                     reporter.say(step, f"validation PSNR {validate(progress.state.params):.3f} dB")
@@ -55,6 +53,14 @@ def run_stage(
                     reporter.say(step, "saved; the same command resumes")
                     raise SystemExit(128 + signals[0])
     return progress
+
+
+def _require_finite(values: Any, name: str, step: int) -> None:
+    require(
+        all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(values)),
+        f"{name} became NaN or infinite at step {step}; any earlier checkpoint is kept. "
+        "Try a lower learning_rate",
+    )
 
 
 @contextlib.contextmanager

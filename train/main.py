@@ -58,7 +58,7 @@ def _train(arguments: argparse.Namespace) -> None:
 def _use_cores_as_devices(config: Config) -> None:
     """XLA spreads one gradient badly over cores; a device for each nearly doubles the speed."""
     chosen_by_user = "device_count" in os.environ.get("XLA_FLAGS", "")
-    if chosen_by_user or jax.config.jax_num_cpu_devices > 0:
+    if chosen_by_user or jax.config.values["jax_num_cpu_devices"] > 0:
         return
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     batch = math.gcd(config.error_stage.batch_size, config.recovery_stage.batch_size)

@@ -19,7 +19,7 @@ def reorient(patch: np.ndarray, isometry: int) -> np.ndarray:
 
 
 def random_patch(pictures: Pictures, size: int, rng: np.random.Generator) -> np.ndarray:
-    picture = _at_least(pictures[rng.integers(len(pictures))], size)
+    picture = _at_least(pictures[int(rng.integers(len(pictures)))], size)
     top, left = (rng.integers(side - size + 1) for side in picture.shape[:2])
     return reorient(picture[top : top + size, left : left + size], int(rng.integers(8)))
 

@@ -12,7 +12,7 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 
 from fsr_jax.errors import require
 from fsr_jax.files.weights import read_weights, weights_hash, write_weights
-from fsr_jax.methods import bicubic, fsr
+from fsr_jax.methods import bicubic, cnn, fsr
 from fsr_jax.methods.model import Model, Params
 from train.checkpoints import claim_workdir
 from train.config import Config
@@ -55,7 +55,19 @@ def train(
             done = run_stage(stage, params[stage.network], score, workdir, config.checkpoint_steps)
             params = params | {stage.network: done.state.params}
 
-    record = identity | {"devices": hardware, "jax": jax.__version__}
+    trained = Model(settings, params)
+    scores = {
+        "cnn": mean_psnr(cnn.build(trained), pairs),
+        "fsr": mean_psnr(fsr.build(trained), pairs),
+    }
+    for method, figure in scores.items():
+        print(f"{method}: validation PSNR {figure:.3f} dB")
+    record = identity | {
+        "source": Path(config.data.source).resolve().name,
+        "devices": hardware,
+        "jax": jax.__version__,
+        "validation_psnr": scores,
+    }
     model = Model(settings, params, (*history, record))
     write_weights(workdir / "weights.safetensors", model)
     return model
@@ -77,13 +89,12 @@ def warm_start(fresh: Params, earlier: Params) -> Params:
 def _identity(config: Config, pictures: Pictures, init: Path | None) -> dict[str, Any]:
     """All that decides the run's result. Data is known by its content, not by its path."""
     plain = dataclasses.asdict(config)
-    source = Path(plain["data"].pop("source")).name
-    del plain["data"]["validation"], plain["checkpoint_steps"]
+    del plain["data"]["source"], plain["data"]["validation"], plain["checkpoint_steps"]
     digest = hashlib.sha256()
     for picture in pictures:
         digest.update(np.ascontiguousarray(picture).data)
     return {
         "config": plain,
-        "data": {"name": source, "pictures": len(pictures), "sha256": digest.hexdigest()},
+        "data": {"pictures": len(pictures), "sha256": digest.hexdigest()},
         "init": weights_hash(init) if init else None,
     }

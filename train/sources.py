@@ -19,9 +19,15 @@ def load_pictures(config: Config) -> tuple[Pictures, Pictures]:
     """The pictures to train on, and other pictures to validate on."""
     data = config.data
     smallest = config.error_stage.patch_size * config.model.scale
+    validation = _read_source(data.validation, smallest) if data.validation else []
+    if data.source == "div2k":
+        from train.div2k import load_div2k  # Slow to import, and only this source needs it.
+
+        pictures, official = load_div2k(data.held_out)
+        return pictures, validation or official
     pictures = _read_source(data.source, smallest)
-    if data.validation:
-        return pictures, _read_source(data.validation, smallest)
+    if validation:
+        return pictures, validation
     require(
         len(pictures) > 1,
         f"{data.source} has one usable picture, and one must be held out for validation",

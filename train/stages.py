@@ -4,7 +4,6 @@ A batch depends only on the seed, the stage and the step, so a resumed run needs
 """
 
 import dataclasses
-import functools
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -14,10 +13,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
-from fsr_jax.fractal.collage import Collages
 from fsr_jax.imaging.resize import shrink_8bit
 from fsr_jax.methods import cnn, fsr
-from fsr_jax.methods.model import Model, ModelSettings, Params
+from fsr_jax.methods.model import Model, ModelSettings, Params, jit_stage
 from fsr_jax.methods.upscaler import Upscaler
 from train.config import Config, StageConfig
 from train.patches import Pictures, random_patch, reorient
@@ -36,13 +34,12 @@ class Stage:
     loss: Loss
 
 
-class Drafted(NamedTuple):
-    """A crop with all that the recovery network is given for it."""
+class Example(NamedTuple):
+    """A crop for the recovery stage, packed to keep a pool of them small."""
 
-    small: np.ndarray  # In 8-bit levels.
-    target: np.ndarray  # In 8-bit levels.
-    estimate_error: np.ndarray  # The estimate less the target: small enough for float16.
-    collages: Collages
+    small: Array  # uint8.
+    target: Array  # uint8.
+    draft: fsr.Draft  # float16, with the estimate less the target, which that type holds well.
 
 
 def error_stage(config: Config, pictures: Pictures, params: Params) -> Stage:
@@ -66,21 +63,21 @@ def error_stage(config: Config, pictures: Pictures, params: Params) -> Stage:
 def recovery_stage(config: Config, pictures: Pictures, params: Params) -> Stage:
     """Trains on a pool of drafted crops: a search for every patch would cost more than its step."""
     settings, stage, data = config.model, config.recovery_stage, config.data
-    pools: dict[int, list[Drafted]] = {}
+    pools: dict[int, list[Example]] = {}
 
-    def fill_pool(number: int) -> list[Drafted]:
+    def fill_pool(number: int) -> list[Example]:
         rng = np.random.default_rng([config.seed, _RECOVERY_POOL, number])
         # A short run has no use for more crops than it draws patches.
         count = min(data.pool, stage.steps * stage.batch_size)
         crops = [random_patch(pictures, data.window * settings.scale, rng) for _ in range(count)]
         devices = jax.local_devices()
 
-        def draft(index: int) -> Drafted:
+        def example(index: int) -> Example:
             crop = jax.device_put(crops[index], devices[index % len(devices)])
-            return jax.device_get(_draft(settings, params, crop))
+            return jax.device_get(_example(settings, params, crop))
 
         with ThreadPoolExecutor(len(devices)) as threads:
-            return list(threads.map(draft, range(len(crops))))
+            return list(threads.map(example, range(len(crops))))
 
     def batch(step: int) -> Batch:
         number = step // data.pool_steps
@@ -91,10 +88,10 @@ def recovery_stage(config: Config, pictures: Pictures, params: Params) -> Stage:
         patches = [_cut(pools[number], stage.patch_size, rng) for _ in range(stage.batch_size)]
         return jax.tree.map(lambda *parts: np.stack(parts), *patches)
 
-    def loss(trained: Params, drafted: Drafted) -> Array:
-        small, target, error, collages = jax.tree.map(lambda x: x.astype(jnp.float32), drafted)
-        both = params | {"recovery_network": trained}
-        result = fsr.recover(settings, both, small / 255, target / 255 + error, collages)
+    def loss(trained: Params, examples: Example) -> Array:
+        small, target, draft = jax.tree.map(lambda x: x.astype(jnp.float32), examples)
+        draft = draft._replace(estimate=draft.estimate + target / 255)
+        result = fsr.recover(settings, params | {"recovery_network": trained}, small / 255, draft)
         return patch_loss(result, target / 255, config.chroma_weight)
 
     return Stage("recovery_network", fsr.build, stage, batch, loss)
@@ -103,16 +100,18 @@ def recovery_stage(config: Config, pictures: Pictures, params: Params) -> Stage:
 STAGES = (error_stage, recovery_stage)
 
 
-@functools.partial(jax.jit, static_argnames="settings")
-def _draft(settings: ModelSettings, params: Params, target: Array) -> Batch:
+@jit_stage
+def _example(settings: ModelSettings, params: Params, target: Array) -> Example:
     levels = target.astype(jnp.float32)
     small = shrink_8bit(levels, settings.scale)
-    estimate, collages = fsr.draft(settings, params, small / 255)
-    halves = jax.tree.map(lambda x: x.astype(jnp.float16), (estimate - levels / 255, collages))
-    return Drafted(small.astype(jnp.uint8), target, *halves)
+    draft = fsr.draft(settings, params, small / 255)
+    draft = draft._replace(estimate=draft.estimate - levels / 255)
+    return Example(
+        small.astype(jnp.uint8), target, jax.tree.map(lambda x: x.astype(jnp.float16), draft)
+    )
 
 
-def _cut(pool: list[Drafted], size: int, rng: np.random.Generator) -> Drafted:
+def _cut(pool: list[Example], size: int, rng: np.random.Generator) -> Example:
     """The same random patch, in a random orientation, of every part of one crop."""
     crop = pool[rng.integers(len(pool))]
     window = len(crop.small)

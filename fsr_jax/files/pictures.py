@@ -1,15 +1,45 @@
-"""Reading pictures, upright and at their full depth, with pyvips."""
+"""Finding and reading pictures, upright and at their full depth."""
 
+import contextlib
 import dataclasses
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pyvips
 
 from fsr_jax.errors import InputError, require
+from fsr_jax.imaging.alpha import has_alpha, over_white
 from fsr_jax.imaging.levels import from_float, to_float
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".gif")
+# Some of these cannot be read. They are listed so that a folder's BMP or HEIC pictures are
+# named in an error, and not left out of a batch or a score in silence.
+_SUFFIXES = {
+    *(".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".tif", ".tiff", ".gif", ".avif"),
+    *(".heic", ".heif", ".bmp", ".ppm", ".pgm", ".jxl", ".jp2"),
+}
+_NUMBER_TYPES = ("uchar", "ushort", "float", "double")
+_COLOUR_SPACES = ("b-w", "grey16", "srgb", "rgb", "rgb16", "scrgb", "cmyk", "multiband")
+
+# Cached operations would keep every picture of a long batch in memory.
+pyvips.cache_set_max(0)
+
+
+@dataclasses.dataclass(frozen=True)
+class Picture:
+    """An opened file. Its header has been read, and its pixels have not."""
+
+    path: Path
+    image: pyvips.Image  # Upright, and with the file's metadata.
+
+    @property
+    def is_cmyk(self) -> bool:
+        return self.image.interpretation == "cmyk"
+
+    def pixels(self) -> np.ndarray:
+        """HxWxC, in the file's own number type."""
+        with _reading(self.path):
+            return as_array(self.image)
 
 
 def find_pictures(folder: Path) -> list[Path]:
@@ -18,12 +48,65 @@ def find_pictures(folder: Path) -> list[Path]:
     paths = [
         path
         for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in SUFFIXES
+        if path.suffix.lower() in _SUFFIXES
+        and not path.is_dir()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     ]
-    require(bool(paths), f"no pictures in {folder}; looked for {', '.join(SUFFIXES)}")
+    require(bool(paths), f"no pictures in {folder}")
     return paths
 
 
+def open_picture(path: Path) -> Picture:
+    with _reading(path):
+        # From bytes, because libvips would take brackets in a file's name for options.
+        content = path.read_bytes()
+        require(bool(content), "the file is empty")
+        image = pyvips.Image.new_from_buffer(content, "", fail_on="error")
+        require(
+            not _has_more_frames(image, content),
+            "it is animated or has several pages; save each frame as its own file",
+        )
+        require(
+            image.format in _NUMBER_TYPES
+            and image.interpretation in _COLOUR_SPACES
+            and image.bands <= 4,
+            f"{image.bands} channels of {image.format} in {image.interpretation} are not supported",
+        )
+        return Picture(path, image.autorot())
+
+
 def read_rgb8(path: Path) -> np.ndarray:
-    return pyvips.Image.new_from_file(str(path)).numpy()
+    """As training and scoring take pictures: 8-bit RGB, grey repeated, transparency over white."""
+    picture = open_picture(path)
+    with _reading(path):
+        pixels = as_array(picture.image.icc_transform("srgb") if picture.is_cmyk else picture.image)
+        require(bool(np.isfinite(pixels).all()), "it holds NaN or infinity")
+    if pixels.dtype != np.uint8 or has_alpha(pixels):
+        pixels = from_float(over_white(to_float(pixels)), np.uint8)
+    return np.broadcast_to(pixels, (*pixels.shape[:2], 3))
+
+
+def as_array(image: pyvips.Image) -> np.ndarray:
+    # pyvips drops axes of length one.
+    return np.reshape(image.numpy(), (image.height, image.width, image.bands))
+
+
+def _has_more_frames(image: pyvips.Image, content: bytes) -> bool:
+    if image.get("vips-loader").startswith("png"):
+        # libvips reads an animated PNG as a still one; its control chunk precedes the pixels.
+        return b"\0\0\0\x08acTL" in content[: content.find(b"IDAT")]
+    return bool(image.get_typeof("n-pages")) and image.get("n-pages") > 1
+
+
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"cannot read {path}: {error}") from None
+    except pyvips.Error:
+        raise InputError(
+            f"cannot read {path}: it is damaged, or not a PNG, JPEG, WebP or TIFF picture"
+        ) from None

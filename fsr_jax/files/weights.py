@@ -25,16 +25,20 @@ _HEADER_KEY = "fsr-jax"
 _SHIPPED = Path(__file__).parent.parent / "weights"
 
 
+def all_shipped_weights() -> dict[int, Path]:
+    """The files that come with the package, by scale."""
+    paths = sorted(_SHIPPED.glob("fsr_x*.safetensors"))
+    return {int(path.stem.removeprefix("fsr_x")): path for path in paths}
+
+
 def shipped_weights(scale: int) -> Path:
-    """The file that comes with the package for `scale`."""
-    path = _SHIPPED / f"fsr_x{scale}.safetensors"
-    scales = sorted(file.stem.removeprefix("fsr_") for file in _SHIPPED.glob("fsr_x*.safetensors"))
+    shipped = all_shipped_weights()
     require(
-        path.is_file(),
-        f"no weights are shipped for x{scale}, only for {', '.join(scales)}; "
+        scale in shipped,
+        f"no weights are shipped for x{scale}, only for {', '.join(f'x{n}' for n in shipped)}; "
         "give your own weights, or use the bicubic method",
     )
-    return path
+    return shipped[scale]
 
 
 def write_weights(path: Path, model: Model) -> None:

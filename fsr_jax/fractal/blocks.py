@@ -34,9 +34,14 @@ def blend_blocks(
     """The inverse of `overlapping_blocks`: a mean in which each block fades to its edges."""
     rows, columns, size, _ = blocks.shape
     fade = np.sin(np.pi * (np.arange(size, dtype=np.float32) + 0.5) / size)
-    window = jnp.broadcast_to(np.outer(fade, fade), blocks.shape)
-    mean = _overlap_add(blocks * window, stride) / _overlap_add(window, stride)
-    return mean[lead : lead + rows * stride, lead : lead + columns * stride]
+
+    def coverage(count: int) -> np.ndarray:
+        starts = np.arange(count * stride) % stride == 0
+        return np.convolve(starts.astype(np.float32), fade)[lead : lead + count * stride]
+
+    total = _overlap_add(blocks * np.outer(fade, fade)[None, None], stride)
+    inside = total[lead : lead + rows * stride, lead : lead + columns * stride]
+    return inside / coverage(rows)[:, None] / coverage(columns)[None]
 
 
 def centre(blocks: Float[Array, "*b n n"]) -> tuple[Float[Array, "*b pixels"], Float[Array, "*b"]]:

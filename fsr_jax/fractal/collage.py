@@ -5,9 +5,12 @@ be trusted. The code is then decoded at full size, which brings the domains' fin
 """
 
 import dataclasses
+import functools
 import math
+from fractions import Fraction
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
@@ -28,9 +31,9 @@ class CollageSettings:
     cell: int = 8  # Ranges along a side of the square that shares a search window.
     # One collage for each: what a cell's side (cell * stride) shrinks to among the domains.
     # The contraction ratio is the quotient of the two, so 16 means 24 / 16 = 1.5.
-    shrunk_cells: tuple[int, ...] = (16,)
+    shrunk_cells: tuple[int, ...] = (20, 16)
     radius: int = 24  # How far the window reaches from a cell's centre, among the domains.
-    matches: int = 8  # Domains averaged for each range.
+    matches: int = 4  # Domains averaged for each range.
     max_contrast: float = 1.2
     error_floor: float = 2.0  # A match weighs 1 / (error + this), in squared 8-bit levels.
     passes: int = 1  # Of the fixed-point loop.
@@ -78,13 +81,16 @@ class Collages(NamedTuple):
 
 def make_collages(plane: Float[Array, "h w"], settings: CollageSettings) -> Collages:
     """Redraws a luma plane in 0 to 1, of any size, once for each contraction ratio."""
-    height, width = plane.shape
     to_whole_cells = [(0, -side % settings.alignment) for side in plane.shape]
-    padded = jnp.pad(plane, to_whole_cells, mode="symmetric")
-    per_ratio = [_collage(padded, shrunk, settings) for shrunk in settings.shrunk_cells]
-    return Collages(
-        *(jnp.stack(planes, axis=-1)[:height, :width] for planes in zip(*per_ratio, strict=True))
-    )
+    # Padded outside the jitted part, so that pictures of similar sizes share its compilation.
+    collages = _whole_cell_collages(jnp.pad(plane, to_whole_cells, mode="symmetric"), settings)
+    return jax.tree.map(lambda part: part[: plane.shape[0], : plane.shape[1]], collages)
+
+
+@functools.partial(jax.jit, static_argnames="settings")
+def _whole_cell_collages(plane: Array, settings: CollageSettings) -> Collages:
+    per_ratio = [_collage(plane, shrunk, settings) for shrunk in settings.shrunk_cells]
+    return jax.tree.map(lambda *planes: jnp.stack(planes, axis=-1), *per_ratio)
 
 
 def _collage(plane: Array, shrunk_cell: int, settings: CollageSettings) -> Collages:
@@ -137,5 +143,4 @@ def _collage(plane: Array, shrunk_cell: int, settings: CollageSettings) -> Colla
 
 
 def _rescale(plane: Array, numerator: int, denominator: int) -> Array:
-    height, width = (side * numerator // denominator for side in plane.shape)
-    return resize(plane[..., None], height, width)[..., 0]
+    return resize(plane[..., None], Fraction(numerator, denominator))[..., 0]

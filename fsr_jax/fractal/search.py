@@ -33,9 +33,11 @@ def search_window(
     size = ranges.shape[-1]
     rows, columns = window.shape[0] - size + 1, window.shape[1] - size + 1
     range_vectors, range_means = centre(ranges)
-    shifts = [window[i : i + rows, j : j + columns] for i in range(size) for j in range(size)]
+    across = jnp.stack([window[:, shift : shift + columns] for shift in range(size)])
+    domains = jnp.stack([across[:, shift : shift + rows] for shift in range(size)])
+    domains = domains.reshape(size * size, rows * columns)  # A column for each block.
     # Relative to its first pixel a block is small, so float32 keeps its faint detail.
-    domains = jnp.stack([shift - shifts[0] for shift in shifts]).reshape(size * size, -1)
+    domains = domains - window[:rows, :columns].reshape(1, -1)
     domains = domains - domains.mean(axis=0, keepdims=True)
     products = jnp.matmul(range_vectors, domains, precision="highest")
     _, explained = fit_contrast(products, (domains**2).sum(axis=0, keepdims=True), max_contrast)

@@ -5,8 +5,10 @@ With D the shrink, U the enlargement and y the input, the projection of x is
     x + U (D U)^-1 (y - D x).
 
 D U is a short separable blur on the small grid, and the taps of its inverse decay about
-fivefold a pixel. Cutting them off at `radius` keeps the projection local, and its cost linear.
+threefold a pixel. Cutting them off at `radius` keeps the projection local, and its cost linear.
 """
+
+from fractions import Fraction
 
 import numpy as np
 from jaxtyping import Array, Float
@@ -15,7 +17,8 @@ from fsr_jax.imaging.resize import (
     HEIGHT,
     KERNEL_RADIUS,
     WIDTH,
-    cubic_taps,
+    Filter,
+    cubic_filter,
     enlarge,
     filter_axis,
     shrink,
@@ -26,10 +29,8 @@ def consistent_enlarge(
     small: Float[Array, "*b h w c"], scale: int, radius: int
 ) -> Float[Array, "*b H W c"]:
     """The bicubic enlargement that shrinks back to `small`. Radius 0 is plain bicubic."""
-    taps = _inverse_taps(scale, radius)
     for axis in (HEIGHT, WIDTH):
-        positions = np.arange(small.shape[axis])[:, None] + np.arange(-radius, radius + 1)
-        small = filter_axis(small, axis, positions, np.broadcast_to(taps, positions.shape))
+        small = filter_axis(small, axis, _inverse_filter(scale, radius))
     return enlarge(small, scale)
 
 
@@ -46,12 +47,13 @@ def projection_halo(radius: int) -> int:
     return radius + 2 * KERNEL_RADIUS
 
 
-def _inverse_taps(scale: int, radius: int) -> np.ndarray:
+def _inverse_filter(scale: int, radius: int) -> Filter:
     """The central taps of (D U)^-1, rescaled to sum to one."""
-    period = 2 * radius + 32  # Long enough that the inverse dies out before it wraps round.
-    positions, weights = cubic_taps(period, period * scale)
-    enlarged_impulse = (weights * (positions % period == 0)).sum(axis=1)
-    positions, weights = cubic_taps(period * scale, period)
-    blur = (weights * enlarged_impulse[positions % (period * scale)]).sum(axis=1)
+    # U is D transposed, times the scale, so D U is the autocorrelation of D's taps.
+    (kernel,) = cubic_filter(Fraction(1, scale)).weights
+    lags = np.arange(1 - len(kernel), len(kernel))
+    blur = np.zeros(2 * radius + 32)  # Long enough that the inverse dies out before it wraps round.
+    whole = lags % scale == 0
+    blur[lags[whole] // scale] = np.correlate(kernel, kernel, "full")[whole]
     taps = np.fft.irfft(1 / np.fft.rfft(blur))[np.arange(-radius, radius + 1)]
-    return taps / taps.sum()
+    return Filter(taps[None] / taps.sum(), stride=1, lead=radius)

@@ -1,7 +1,6 @@
 """Between the number types that pictures are stored in, and floats in 0 to 1."""
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 
 def to_float(pixels: np.ndarray) -> np.ndarray:
@@ -10,9 +9,9 @@ def to_float(pixels: np.ndarray) -> np.ndarray:
     return pixels.astype(np.float32) / np.iinfo(pixels.dtype).max
 
 
-def from_float(values: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+def from_float(values: np.ndarray, dtype: np.dtype | type) -> np.ndarray:
     """Rounds and clips for an integer type. Floats keep values outside 0 to 1."""
     if np.dtype(dtype).kind == "f":
         return values.astype(dtype, copy=False)
-    top = np.iinfo(np.dtype(dtype)).max
+    top = np.iinfo(dtype).max
     return np.floor(np.clip(values, 0, 1) * top + 0.5).astype(dtype)

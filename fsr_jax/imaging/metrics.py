@@ -1,4 +1,4 @@
-"""PSNR and SSIM under the super-resolution literature's protocol. See docs/evaluation.md."""
+"""Inputs and scores under the super-resolution literature's protocol. See docs/evaluation.md."""
 
 import jax
 import numpy as np
@@ -20,11 +20,11 @@ def make_pair(
 
 def psnr(result: UInt8[np.ndarray, "h w 3"], target: UInt8[np.ndarray, "h w 3"], cut: int) -> float:
     """Luma PSNR in dB, with `cut` pixels left out on each side. Infinite for equal pictures."""
-    squared_error = np.mean((_scored_luma(result, cut) - _scored_luma(target, cut)) ** 2)
+    squared_error = np.mean((scored_luma(result, cut) - scored_luma(target, cut)) ** 2)
     return float(10 * np.log10(255**2 / squared_error)) if squared_error else float("inf")
 
 
-def _scored_luma(rgb: np.ndarray, cut: int) -> np.ndarray:
+def scored_luma(rgb: np.ndarray, cut: int) -> np.ndarray:
     """Unrounded BT.601 Y, from 16 to 235."""
     height, width, _ = rgb.shape
     return (

@@ -1,9 +1,14 @@
 """Bicubic resizing as MATLAB's `imresize` does it, which is what the benchmarks assume.
 
 The kernel is Keys' cubic with a = -0.5, widened when shrinking so that it antialiases.
-Borders are symmetric, and the height is resized before the width.
+Borders are symmetric.
 """
 
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
@@ -14,66 +19,74 @@ HEIGHT, WIDTH = -3, -2
 KERNEL_RADIUS = 2
 
 
-def resize(image: Float[Array, "*b h w c"], height: int, width: int) -> Float[Array, "*b H W c"]:
-    """Resizes to `height` x `width`, with no rounding or clipping."""
-    return _resize_axis(_resize_axis(image, HEIGHT, height), WIDTH, width)
+class Filter(NamedTuple):
+    """Makes `len(weights)` new pixels for every `stride` old ones, from one window of them."""
+
+    weights: np.ndarray  # (new pixels, window). Each row sums to one.
+    stride: int
+    lead: int  # How far before its `stride` pixels the window starts.
+
+
+def resize(image: Float[Array, "*b h w c"], factor: Fraction) -> Float[Array, "*b H W c"]:
+    """Multiplies both sides by `factor`, whose denominator must divide them. Does not clip."""
+    if factor == 1:
+        return image
+    # The order does not change the result; the slower pass, across, gets the fewer rows.
+    for axis in (WIDTH, HEIGHT) if factor > 1 else (HEIGHT, WIDTH):
+        image = filter_axis(image, axis, cubic_filter(factor))
+    return image
 
 
 def enlarge(image: Float[Array, "*b h w c"], scale: int) -> Float[Array, "*b H W c"]:
-    """Enlarges both sides by `scale`."""
-    # Width first: the result is the same, and the slow strided pass sees fewer pixels.
-    wide = _resize_axis(image, WIDTH, image.shape[WIDTH] * scale)
-    return _resize_axis(wide, HEIGHT, image.shape[HEIGHT] * scale)
+    return resize(image, Fraction(scale))
 
 
 def shrink(image: Float[Array, "*b H W c"], scale: int) -> Float[Array, "*b h w c"]:
-    """Shrinks both sides, which must be multiples of `scale`."""
-    return resize(image, image.shape[HEIGHT] // scale, image.shape[WIDTH] // scale)
+    return resize(image, Fraction(1, scale))
 
 
 def shrink_8bit(levels: Float[Array, "*b H W c"], scale: int) -> Float[Array, "*b h w c"]:
     """Shrinks levels in 0 to 255 as MATLAB shrinks uint8: rounded half up after each pass."""
     for axis in (HEIGHT, WIDTH):
-        resized = _resize_axis(levels, axis, levels.shape[axis] // scale)
+        resized = filter_axis(levels, axis, cubic_filter(Fraction(1, scale)))
         levels = jnp.clip(jnp.floor(resized + 0.5), 0, 255)
     return levels
 
 
-def cubic_taps(size: int, new_size: int) -> tuple[np.ndarray, np.ndarray]:
-    """The positions that each new pixel reads, and their weights: both (new_size, taps).
-
-    Positions may lie beyond the borders; `filter_axis` mirrors them.
-    """
-    stretch = max(size / new_size, 1.0)
-    centres = (np.arange(new_size)[:, None] + 0.5) * size / new_size - 0.5
-    first = np.floor(centres - KERNEL_RADIUS * stretch).astype(int) + 1
-    positions = first + np.arange(int(np.ceil(2 * KERNEL_RADIUS * stretch)))
-    distance = np.abs(positions - centres) / stretch
+def cubic_filter(factor: Fraction) -> Filter:
+    stretch = max(1 / float(factor), 1.0)
+    centres = (np.arange(factor.numerator) + 0.5) / float(factor) - 0.5
+    first = math.floor(centres[0] - KERNEL_RADIUS * stretch) + 1
+    window = np.arange(first, math.ceil(centres[-1] + KERNEL_RADIUS * stretch))
+    distance = np.abs(window - centres[:, None]) / stretch
     near = (1.5 * distance - 2.5) * distance**2 + 1
     far = ((-0.5 * distance + 2.5) * distance - 4) * distance + 2
     weights = np.select([distance <= 1, distance < 2], [near, far])
-    return positions, weights / weights.sum(axis=1, keepdims=True)
+    return Filter(weights / weights.sum(axis=1, keepdims=True), factor.denominator, -first)
 
 
-def filter_axis(image: Array, axis: int, positions: np.ndarray, weights: np.ndarray) -> Array:
-    """Takes weighted means along `axis`; each row of `weights` must sum to one.
+def filter_axis(image: Array, axis: int, taps: Filter) -> Array:
+    """Applies `taps` along `axis`, which counts from the end.
 
-    The taps are applied to differences from the middle one, so a flat picture stays flat to
-    the last bit. There is no matrix product, so a GPU's reduced precision never enters.
+    The weights act on differences from the window's middle, so a flat picture stays flat to the
+    last bit. There is no matrix product, so a GPU's reduced precision never enters.
     """
-    size = image.shape[axis]
-    folded = positions % (2 * size)
-    mirrored = np.minimum(folded, 2 * size - 1 - folded)
-    taps = [jnp.take(image, column, axis=axis, mode="clip") for column in mirrored.T]
-    middle = taps[len(taps) // 2]
-    shape = [-1 if other == axis % image.ndim else 1 for other in range(image.ndim)]
-    columns = weights.T.astype(image.dtype)
-    return middle + sum(
-        column.reshape(shape) * (tap - middle) for column, tap in zip(columns, taps, strict=True)
+    size, (phases, window) = image.shape[axis], taps.weights.shape
+    if size % taps.stride:
+        raise ValueError(f"a side of {size} pixels is not a multiple of {taps.stride}")
+    span = size - taps.stride + 1
+    mirrored = np.pad(np.arange(size), window, mode="symmetric")[window - taps.lead :]
+    padded = jnp.take(image, mirrored[: span + window - 1], axis=axis, mode="clip")
+    # Each tap gets a new axis after `axis`, along which the weights vary.
+    shifted = [
+        jnp.expand_dims(jax.lax.slice_in_dim(padded, tap, tap + span, taps.stride, axis), axis)
+        for tap in range(window)
+    ]
+    shape = [1] * (image.ndim + 1)
+    shape[axis] = phases
+    middle = shifted[window // 2]
+    result = middle + sum(
+        weights.astype(image.dtype).reshape(shape) * (tap - middle)
+        for weights, tap in zip(taps.weights.T, shifted, strict=True)
     )
-
-
-def _resize_axis(image: Array, axis: int, new_size: int) -> Array:
-    if new_size == image.shape[axis]:
-        return image
-    return filter_axis(image, axis, *cubic_taps(image.shape[axis], new_size))
+    return result.reshape(*image.shape[:axis], -1, *image.shape[axis:][1:])

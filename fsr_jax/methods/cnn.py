@@ -1,36 +1,34 @@
 """The `cnn` method: consistent bicubic, corrected by the error network."""
 
-import functools
+from typing import Any
 
 import jax
+import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from fsr_jax.imaging.consistency import consistent_enlarge, project, projection_halo
 from fsr_jax.imaging.resize import KERNEL_RADIUS
 from fsr_jax.methods.features import as_correction, gradients
-from fsr_jax.methods.model import Model, ModelSettings, Params
+from fsr_jax.methods.model import Model, ModelSettings, Params, jit_stage
 from fsr_jax.methods.upscaler import Upscaler
 from fsr_jax.networks.error import ErrorNetwork
 
 
 def build(model: Model) -> Upscaler:
-    settings = model.settings
-    enlarge_rgb = functools.partial(enlarge, settings, jax.device_put(model.params))
+    settings, params = model.settings, jax.device_put(model.params)
+
+    def enlarge_rgb(small: Array) -> Array:
+        return finish(settings, estimate(settings, params, small), small)
+
     return Upscaler(enlarge_rgb, settings.scale, estimate_halo(settings) + finish_halo(settings))
 
 
-@functools.partial(jax.jit, static_argnames="settings")
-def enlarge(
-    settings: ModelSettings, params: Params, small: Float[Array, "h w 3"]
-) -> Float[Array, "H W 3"]:
-    return finish(settings, estimate(settings, params, small), small)
-
-
+@jit_stage
 def estimate(
     settings: ModelSettings, params: Params, small: Float[Array, "*b h w 3"]
 ) -> Float[Array, "*b H W 3"]:
     """The first stage, as training and both methods run it."""
-    predicted = _network(settings).apply({"params": params["error_network"]}, gradients(small))
+    predicted: Any = _network(settings).apply({"params": params["error_network"]}, gradients(small))
     base = consistent_enlarge(small, settings.scale, settings.projection.radius)
     return base + as_correction(predicted, small)
 
@@ -40,6 +38,7 @@ def estimate_halo(settings: ModelSettings) -> int:
     return max(settings.error_network.halo + 1, settings.projection.radius + KERNEL_RADIUS)
 
 
+@jit_stage
 def finish(
     settings: ModelSettings, large: Float[Array, "*b H W 3"], small: Float[Array, "*b h w 3"]
 ) -> Float[Array, "*b H W 3"]:
@@ -52,7 +51,7 @@ def finish_halo(settings: ModelSettings) -> int:
 
 
 def initial_params(settings: ModelSettings, key: Array) -> Params:
-    inputs = gradients(jax.numpy.zeros((1, 1, 3)))
+    inputs = gradients(jnp.zeros((1, 1, 3)))
     return {"error_network": _network(settings).init(key, inputs)["params"]}
 
 

@@ -1,7 +1,10 @@
 """A trained model: its parameters, and every setting that decides its result."""
 
 import dataclasses
+import functools
 from typing import Any
+
+import jax
 
 from fsr_jax.errors import require
 from fsr_jax.fractal.collage import CollageSettings
@@ -11,10 +14,13 @@ from fsr_jax.networks.recovery import RecoveryNetworkSettings
 # Nested dictionaries of arrays, with one top-level entry for each network.
 Params = dict[str, Any]
 
+# Stages are compiled one by one, so methods and weights that share a stage compile it once.
+jit_stage = functools.partial(jax.jit, static_argnames="settings")
+
 
 @dataclasses.dataclass(frozen=True)
 class ProjectionSettings:
-    radius: int = 5  # Taps each way of the inverse filter; 0 makes the base plain bicubic.
+    radius: int = 7  # Taps each way of the inverse filter; 0 makes the base plain bicubic.
     final: bool = True  # Whether the result is projected too, so that it shrinks to the input.
 
     def __post_init__(self) -> None:

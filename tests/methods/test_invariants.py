@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 import pytest
 
-from fsr_jax.imaging.resize import enlarge, shrink
+from fsr_jax.imaging.resize import shrink
 from fsr_jax.methods import bicubic, cnn, fsr
 from fsr_jax.methods.model import ProjectionSettings
 from tests.models import TINY, noise, random_model
@@ -28,7 +28,7 @@ def test_a_grey_picture_stays_grey(upscaler):
     grey = noise(*SHAPE, 1).repeat(3, axis=-1)
     result = np.asarray(upscaler(grey))
     assert np.ptp(result, axis=-1).max() < 1e-6
-    assert np.abs(result - enlarge(grey, 4)).max() > 0.1, "the networks did nothing"
+    assert np.abs(result - bicubic.build(4)(grey)).max() > 0.1, "the networks did nothing"
 
 
 def test_the_result_shrinks_to_the_input(upscaler):

@@ -1,0 +1,1 @@
+"""Scoring, run from a clone: `python -m eval.main --data DIR`."""

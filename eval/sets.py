@@ -1,0 +1,36 @@
+"""Finds the test sets in a folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from fsr_jax.errors import require
+from fsr_jax.files.pictures import find_pictures
+
+# The order in which papers print them. Any others follow by name.
+_CUSTOMARY = ("Set5", "Set14", "B100", "Urban100")
+
+
+class PictureSet(NamedTuple):
+    name: str
+    pictures: dict[str, Path]  # By their path within the set.
+
+
+def find_sets(data: Path, wanted: Sequence[str] = ()) -> list[PictureSet]:
+    """`data` holds `<set>/HR` folders, or is one such set, or is a plain folder of pictures."""
+    require(data.is_dir(), f"no such folder: {data}")
+    own_name = data.resolve().name
+    folders = {path.parent.name: path for path in sorted(data.glob("*/HR")) if path.is_dir()}
+    if (data / "HR").is_dir():
+        folders = {own_name: data / "HR"}
+    folders = folders or {own_name: data}
+    for name in wanted:
+        require(name in folders, f"no set '{name}' in {data}; choose from {', '.join(folders)}")
+    customary = [name for name in _CUSTOMARY if name in folders]
+    names = wanted or list(dict.fromkeys([*customary, *folders]))
+    return [_picture_set(name, folders[name]) for name in names]
+
+
+def _picture_set(name: str, folder: Path) -> PictureSet:
+    paths = find_pictures(folder)
+    return PictureSet(name, {path.relative_to(folder).as_posix(): path for path in paths})

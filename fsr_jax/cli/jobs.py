@@ -1,0 +1,81 @@
+"""Which file each input of `fsr upscale` is written to, and whether it may be."""
+
+import collections
+import os
+from collections.abc import Hashable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from fsr_jax.errors import InputError, require
+from fsr_jax.files.pictures import find_pictures, open_picture
+from fsr_jax.files.saving import FORMATS, format_of
+
+
+class Job(NamedTuple):
+    source: Path
+    target: Path
+    named: bool  # Whether the user chose the target's name.
+    conflict: str = ""  # Why it must not be written, even with --force.
+
+
+def plan(inputs: Sequence[Path], output: str | None, scale: int) -> list[Job]:
+    """One job for each picture. Folders are searched in depth, and their layout is kept."""
+    folder = Path(output) if output else None
+    one_picture = len(inputs) == 1 and not inputs[0].is_dir()
+    if output and folder and _names_a_file(output, one_picture):
+        require(one_picture, f"{output} names one file; give a folder for several pictures")
+        format_of(folder)
+        return _with_conflicts([Job(inputs[0], folder, named=True)])
+    found = [job for given in inputs for job in _jobs(given, folder, scale)]
+    jobs = list({job.source.absolute(): job for job in found}.values())
+    # A rerun finds the earlier run's results among its inputs, and must not enlarge them again.
+    results = {_identity(job.target) for job in jobs if is_done(job, scale)}
+    return _with_conflicts([job for job in jobs if _identity(job.source) not in results])
+
+
+def is_done(job: Job, scale: int) -> bool:
+    """Whether the target is a picture of the size that the job would give it."""
+    try:
+        target, source = open_picture(job.target).image, open_picture(job.source).image
+    except InputError:
+        return False
+    return (target.width, target.height) == (source.width * scale, source.height * scale)
+
+
+def _names_a_file(output: str, one_picture: bool) -> bool:
+    path = Path(output)
+    if output.endswith(("/", os.sep)) or path.is_dir():
+        return False
+    # For one picture, `out.bmp` is a format that cannot be written; for many, `v1.2` is a folder.
+    return path.exists() or (bool(path.suffix) if one_picture else path.suffix.lower() in FORMATS)
+
+
+def _jobs(given: Path, folder: Path | None, scale: int) -> Iterator[Job]:
+    root, sources = (given, find_pictures(given)) if given.is_dir() else (given.parent, [given])
+    for source in sources:
+        suffix = source.suffix if source.suffix.lower() in FORMATS else ".png"
+        beside = (folder or root) / source.parent.relative_to(root)
+        yield Job(source, beside / f"{source.stem}_x{scale}{suffix}", named=False)
+
+
+def _with_conflicts(jobs: list[Job]) -> list[Job]:
+    sources = {_identity(job.source) for job in jobs}
+    claims = collections.Counter(_identity(job.target) for job in jobs)
+
+    def conflict(target: Path) -> str:
+        if _identity(target) in sources:
+            return f"{target} is an input, and inputs are never overwritten"
+        return (
+            f"several inputs would be written to {target}" if claims[_identity(target)] > 1 else ""
+        )
+
+    return [job._replace(conflict=conflict(job.target)) for job in jobs]
+
+
+def _identity(path: Path) -> Hashable:
+    """Equal for two names of one file, through links, or on a disk that ignores case."""
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.realpath(path).casefold()
+    return status.st_dev, status.st_ino

@@ -1,0 +1,116 @@
+"""Writing a picture with as much of its source as the chosen format can hold."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyvips
+
+from fsr_jax.errors import InputError, require
+from fsr_jax.files.atomic import write_atomically
+from fsr_jax.files.pictures import Picture
+from fsr_jax.imaging.alpha import has_alpha, over_white
+from fsr_jax.imaging.levels import from_float, to_float
+
+
+class Format(NamedTuple):
+    name: str
+    longest_side: int
+    deepest: type  # The most precise number type that it stores.
+    alpha: bool
+    cmyk: bool
+    options: dict[str, Any]  # For libvips.
+
+
+_PNG = Format("PNG", 10_000_000, np.uint16, alpha=True, cmyk=False, options={})
+_JPEG = Format("JPEG", 65_500, np.uint8, alpha=False, cmyk=True, options={"Q": 95})
+_WEBP = Format("WebP", 16_383, np.uint8, alpha=True, cmyk=False, options={"lossless": True})
+_TIFF = Format(
+    "TIFF", 10_000_000, np.float64, alpha=True, cmyk=True, options={"compression": "deflate"}
+)
+FORMATS = {
+    ".png": _PNG,
+    ".jpg": _JPEG,
+    ".jpeg": _JPEG,
+    ".webp": _WEBP,
+    ".tif": _TIFF,
+    ".tiff": _TIFF,
+}
+
+# Metadata that describes the picture. The rest, such as a palette, describes how it was stored.
+_KEPT_FIELDS = (
+    "icc-",
+    "exif-",
+    "xmp-",
+    "iptc-",
+    "png-comment-",
+    "image-description",
+    "resolution-unit",
+)
+
+
+def format_of(path: Path) -> Format:
+    suffix = path.suffix.lower()
+    require(suffix in FORMATS, f"cannot write {path}: its name must end in {', '.join(FORMATS)}")
+    return FORMATS[suffix]
+
+
+def check_size(path: Path, width: int, height: int) -> None:
+    target = format_of(path)
+    require(
+        max(width, height) <= target.longest_side,
+        f"cannot write {path}: {width}x{height} is past {target.name}'s limit of "
+        f"{target.longest_side} pixels a side",
+    )
+
+
+def write_picture(path: Path, pixels: np.ndarray, source: Picture | None = None) -> list[str]:
+    """Writes HxWxC `pixels` with `source`'s metadata. Returns a note for each change it forced."""
+    target, notes = format_of(path), []
+    cmyk = source is not None and source.is_cmyk
+    dtype = pixels.dtype
+    if not np.can_cast(dtype, target.deepest):
+        dtype = np.dtype(target.deepest)
+        clipped = " and clipped to 0 to 1" if pixels.dtype.kind == "f" else ""
+        notes.append(
+            f"reduced to {8 * dtype.itemsize} bits{clipped}, the most that {target.name} holds"
+        )
+    if has_alpha(pixels) and not cmyk and not target.alpha:
+        pixels = over_white(to_float(pixels))
+        notes.append(f"put over white, as {target.name} has no transparency")
+    if pixels.dtype != dtype:
+        pixels = from_float(to_float(pixels), dtype)
+    try:
+        image = pyvips.Image.new_from_array(pixels, interpretation=_colour_space(pixels, cmyk))
+        if source:
+            image = _with_metadata(image, source.image)
+        if cmyk and not target.cmyk:
+            image = image.icc_transform("srgb", depth=8 * dtype.itemsize)
+            notes.append(f"converted to sRGB, as {target.name} has no CMYK")
+        # Classic TIFF addresses 4 GiB, and deflate need not shrink a picture.
+        large = {"bigtiff": True} if target is _TIFF and pixels.nbytes > 3.5e9 else {}
+        content = image.write_to_buffer(path.suffix.lower(), **target.options, **large)
+    except pyvips.Error as error:
+        raise InputError(f"cannot write {path}: {' '.join(str(error).split())}") from None
+    write_atomically(path, content)
+    return notes
+
+
+def _colour_space(pixels: np.ndarray, cmyk: bool) -> str:
+    if cmyk:
+        return "cmyk"
+    grey, colour = ("grey16", "rgb16") if pixels.dtype == np.uint16 else ("b-w", "srgb")
+    return grey if pixels.shape[2] <= 2 else colour
+
+
+def _with_metadata(image: pyvips.Image, source: pyvips.Image) -> pyvips.Image:
+    # The resolution grows with the picture, so that it prints at the same size.
+    scale = image.width / source.width
+    image = image.copy(xres=source.xres * scale, yres=source.yres * scale)
+    for field in source.get_fields():
+        if field.startswith(_KEPT_FIELDS):
+            image.set_type(source.get_typeof(field), field, source.get(field))
+    # The pixels are upright already, but the EXIF block that was just copied says otherwise.
+    if image.get_typeof("exif-data"):
+        image.set_type(pyvips.GValue.gint_type, "orientation", 1)
+    return image

@@ -1,0 +1,47 @@
+"""Transparency. Alpha is the last channel, and is not premultiplied."""
+
+import numpy as np
+from scipy import ndimage
+
+from fsr_jax.imaging.levels import to_float
+
+# A pixel this much fainter than a neighbour counts as hidden. Editors that premultiply leave
+# such pixels with badly rounded colours, which the neighbour's opacity would bring into view.
+_FAINT = 1 / 16
+
+
+def has_alpha(pixels: np.ndarray) -> bool:
+    """Two channels are grey and alpha, and four are RGBA."""
+    return pixels.shape[2:] in ((2,), (4,))
+
+
+def over_white(values: np.ndarray) -> np.ndarray:
+    """Floats in 0 to 1 as they look on a white page, without their alpha."""
+    return 1 + values[..., -1:] * (values[..., :-1] - 1) if has_alpha(values) else values
+
+
+def fill_hidden(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    """Gives each hidden pixel of HxWxC `colour` the colour of the nearest visible one."""
+    opacity = to_float(alpha)
+    hidden = opacity <= _FAINT * ndimage.maximum_filter(opacity, size=3)
+    if hidden.all() or not hidden.any():
+        return colour
+    rows, columns = ndimage.distance_transform_edt(
+        hidden, return_distances=False, return_indices=True
+    )
+    return colour[rows, columns]
+
+
+def limit_alpha(large: np.ndarray, small: np.ndarray) -> np.ndarray:
+    """Keeps enlarged alpha within the range of the 3x3 input pixels around it.
+
+    Ringing would otherwise open pinholes in opaque areas, and leave ghosts in clear ones.
+    """
+    height, width = small.shape
+    values = small.astype(np.float64)  # SciPy has no float16; this holds every type exactly.
+    low, high = (
+        extreme(values, size=3).astype(small.dtype)[:, None, :, None]
+        for extreme in (ndimage.minimum_filter, ndimage.maximum_filter)
+    )
+    squares = large.reshape(height, -1, width, large.shape[1] // width)
+    return squares.clip(low, high).reshape(large.shape)

@@ -1,0 +1,24 @@
+"""Running the project's commands, and making files for them."""
+
+import numpy as np
+from PIL import Image
+
+
+def error_line(capsys, main, *arguments):
+    """Runs a command that must fail with exactly one line, and returns that line."""
+    try:
+        status = main([str(argument) for argument in arguments])
+    except SystemExit as stop:
+        status = stop.code
+    lines = capsys.readouterr().err.splitlines()
+    assert status != 0
+    assert len(lines) == 1 and lines[0].startswith("error: "), lines
+    return lines[0]
+
+
+def save_noise(path, shape=(6, 8, 3), **options):
+    """Writes a random 8-bit picture with Pillow, which the product does not read with."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pixels = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    Image.fromarray(pixels).save(path, **options)
+    return pixels

@@ -1,0 +1,74 @@
+import functools
+
+import jax
+import numpy as np
+import pytest
+import skimage.data
+
+from fsr_jax.fractal.search import search, search_window
+from tests.models import noise
+
+SIZE, CELL, WINDOW, STRIDE, COUNT, MAX_CONTRAST = 4, 2, 13, 3, 5, 0.9
+ROWS, COLUMNS = 6, 8  # Twelve cells: a batch and a half.
+
+run_search = jax.jit(
+    functools.partial(
+        search,
+        cell=CELL,
+        window_stride=STRIDE,
+        window_size=WINDOW,
+        count=COUNT,
+        max_contrast=MAX_CONTRAST,
+    )
+)
+
+
+def brute_force(block, plane, top, left):
+    """The error of every domain in a window, by corner, in float64."""
+    errors = {}
+    for row in range(top, top + WINDOW - SIZE + 1):
+        for column in range(left, left + WINDOW - SIZE + 1):
+            domain = plane[row : row + SIZE, column : column + SIZE].astype(np.float64)
+            domain, wanted = domain - domain.mean(), block - block.mean(dtype=np.float64)
+            contrast = (domain * wanted).sum() / (domain**2).sum() if domain.any() else 0
+            contrast = np.clip(contrast, -MAX_CONTRAST, MAX_CONTRAST)
+            errors[row, column] = np.mean((contrast * domain - wanted) ** 2)
+    return errors
+
+
+def pictures():
+    photo = np.float32(skimage.data.camera()[150:, 230:] / 255)
+    half_flat = noise(64, 64)
+    half_flat[:10] = 0.3
+    return {"noise": noise(64, 64), "photo": photo, "faint": 0.9 + photo / 100, "flat": half_flat}
+
+
+@pytest.mark.parametrize("name", ["noise", "photo", "faint", "flat"])
+def test_the_search_equals_brute_force(name):
+    picture = pictures()[name]
+    ranges = (
+        picture[: ROWS * SIZE, : COLUMNS * SIZE].reshape(ROWS, SIZE, COLUMNS, SIZE).swapaxes(1, 2)
+    )
+    plane = picture[::2, ::2][:19, :22]
+    found = jax.device_get(run_search(ranges, plane))
+    for row, column in np.ndindex(ROWS, COLUMNS):
+        block = ranges[row, column]
+        corners, contrasts, brightnesses, errors = (part[row, column] for part in found)
+        expected = brute_force(block, plane, row // CELL * STRIDE, column // CELL * STRIDE)
+        close = functools.partial(np.testing.assert_allclose, atol=1e-5 * block.var() + 1e-14)
+        assert len({tuple(corner) for corner in corners}) == COUNT
+        close(errors, sorted(expected.values())[:COUNT])
+        close(errors, [expected[tuple(corner)] for corner in corners])
+        for (top, left), contrast, brightness, error in zip(
+            corners, contrasts, brightnesses, errors, strict=True
+        ):
+            drawn = contrast * plane[top : top + SIZE, left : left + SIZE] + brightness
+            assert np.sqrt(np.mean((drawn - block) ** 2)) == pytest.approx(np.sqrt(error), abs=1e-6)
+
+
+def test_a_planted_domain_is_recovered():
+    window = noise(20, 20)
+    planted = -0.6 * window[11:17, 3:9] + 0.8
+    found = jax.jit(search_window, static_argnums=(2, 3))(planted[None], window, 1, 1.0)
+    assert found.corner.tolist() == [[[11, 3]]]
+    np.testing.assert_allclose([found.contrast, found.brightness], [[[-0.6]], [[0.8]]], atol=1e-6)

@@ -1,0 +1,114 @@
+import doctest
+
+import jax
+import numpy as np
+import pytest
+import skimage.data
+
+import fsr_jax
+import fsr_jax.api
+from fsr_jax.imaging.levels import from_float, to_float
+from fsr_jax.imaging.metrics import make_pair, psnr
+from tests.models import noise
+
+SIDE = 32  # One size for all these tests, so each method compiles once.
+
+
+@pytest.fixture(scope="module")
+def pair():
+    return make_pair(skimage.data.astronaut()[340:468, 130:258], 4)
+
+
+def test_the_docstrings_examples_run():
+    failed, attempted = doctest.testmod(fsr_jax.api)
+    assert attempted and not failed
+
+
+@pytest.mark.parametrize("method", ["cnn", "fsr"])
+def test_the_shipped_weights_beat_bicubic_clearly(pair, method):
+    small, target = pair
+    ours, bicubic = (psnr(fsr_jax.upscale(small, method=m), target, 4) for m in (method, "bicubic"))
+    assert ours > bicubic + 2
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("channels", [(), (1,), (2,), (3,), (4,)])
+def test_dtype_and_layout_are_kept(dtype, channels):
+    result = fsr_jax.upscale(from_float(noise(SIDE, SIDE, *channels), dtype))
+    assert (result.dtype, result.shape) == (dtype, (4 * SIDE, 4 * SIDE, *channels))
+
+
+def test_every_dtype_gives_the_same_picture(pair):
+    small, _ = pair
+    floats = fsr_jax.upscale(to_float(small))
+    np.testing.assert_array_equal(fsr_jax.upscale(small), from_float(floats, np.uint8))
+    np.testing.assert_array_equal(
+        fsr_jax.upscale(small * np.uint16(257)), from_float(floats, np.uint16)
+    )
+
+
+def test_a_dark_16_bit_picture_keeps_its_precision():
+    ramp = np.tile(
+        np.arange(0, 8 * SIDE, 8, dtype=np.uint16), (SIDE, 1)
+    )  # All below one 8-bit level.
+    expected = 2 * np.arange(4 * SIDE) - 3
+    np.testing.assert_allclose(fsr_jax.upscale(ramp)[64, 16:-16], expected[16:-16], atol=2)
+
+
+def test_floats_are_not_clipped():
+    result = fsr_jax.upscale(np.float32(np.tile(np.linspace(-1, 3, SIDE), (SIDE, 1))))
+    assert result.min() < -0.9 and result.max() > 2.9
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 30)])
+def test_the_thinnest_pictures_work(shape):
+    result = fsr_jax.upscale(np.full(shape, 77, np.uint8))
+    np.testing.assert_array_equal(result, np.full((4 * shape[0], 4 * shape[1]), 77))
+
+
+def test_hidden_colour_stays_hidden_and_opaque_stays_opaque():
+    radius = np.hypot(*(np.indices((SIDE, SIDE)) - 15.5))
+    alpha = from_float(10 - radius, np.uint8)
+    colour = np.where(alpha[..., None] > 0, np.uint8([200, 30, 30]), np.uint8([0, 255, 0]))
+    result = fsr_jax.upscale(np.dstack([colour, alpha]))
+    large_alpha, large_radius = result[..., 3], radius.repeat(4, 0).repeat(4, 1)
+    assert (result[large_alpha > 0][:, :3] == (200, 30, 30)).all()
+    assert (large_alpha[large_radius < 7.5] == 255).all()
+    assert (large_alpha[large_radius > 11.5] == 0).all()
+    soft = [
+        np.sum((a > 20) & (a < 235)) for a in (large_alpha, fsr_jax.upscale(alpha, 4, "bicubic"))
+    ]
+    assert soft[0] < 0.8 * soft[1], "alpha is no sharper than bicubic makes it"
+
+
+def test_a_loaded_method_composes_with_jit_and_vmap():
+    batch = noise(2, SIDE, SIDE, 3)
+    together = jax.jit(jax.vmap(fsr_jax.load("fsr", 4)))(batch)
+    for picture, result in zip(batch, together, strict=True):
+        # Rounding may swap two domains that match almost equally well.
+        assert np.mean((result - fsr_jax.upscale(picture)) ** 2) < 1e-8
+
+
+def test_options_reach_the_collage():
+    assert fsr_jax.load(radius=4).halo < fsr_jax.load().halo < fsr_jax.load(passes=4).halo
+
+
+@pytest.mark.parametrize(
+    ("image", "arguments", "message"),
+    [
+        (np.zeros((4, 4), np.int64), {}, "uint8, uint16 or floats"),
+        (np.zeros((3, 8, 8)), {}, "1 to 4 channels"),
+        (np.zeros((0, 4)), {}, r"shape \(0, 4\)"),
+        (np.full((4, 4), np.nan), {}, "NaN"),
+        (np.zeros((4, 4)), {"method": "best"}, "unknown method 'best'"),
+        (np.zeros((4, 4)), {"scale": 2.5}, "whole number"),
+        (np.zeros((4, 4)), {"scale": 7}, "no weights are shipped for x7"),
+        (np.zeros((4, 4)), {"sharpen": 1}, "unknown option 'sharpen'"),
+        (np.zeros((4, 4)), {"radius": 0}, "radius must be positive"),
+        (np.zeros((4, 4)), {"tile": 0}, "tile must be"),
+        (np.zeros((4, 4)), {"method": "bicubic", "weights": "x"}, "takes no weights"),
+    ],
+)
+def test_bad_arguments_are_named(image, arguments, message):
+    with pytest.raises(fsr_jax.InputError, match=message):
+        fsr_jax.upscale(image, **arguments)
