@@ -1,37 +1,36 @@
-"""Times each method, warm, at x4 from 320x180 to 1280x720, and each stage of fsr."""
+"""Times each method, warm, at x4 from 320x180 to 1280x720, and each stage of fsr.
 
-import statistics
-import time
-from collections.abc import Callable
+With PyTorch installed, it gives each time as a share of an EDSR-baseline-shaped network's.
+"""
+
+import importlib.util
 
 import jax
 import skimage.data
 
 import fsr_jax
+from benchmarks.timing import median_seconds
 from fsr_jax.files.weights import read_weights, shipped_weights
 from fsr_jax.imaging.levels import to_float
 from fsr_jax.methods import cnn, fsr
 from fsr_jax.methods.names import METHODS
 
 _SCALE, _HEIGHT, _WIDTH = 4, 180, 320
-_REPEATS = 9
-
-
-def median_seconds(function: Callable[..., object], *arguments: object) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        jax.block_until_ready(function(*arguments))
-        return time.perf_counter() - start
-
-    once()  # Compiles.
-    return statistics.median(once() for _ in range(_REPEATS))
 
 
 def main() -> None:
     small = jax.device_put(to_float(skimage.data.astronaut()[:_HEIGHT, :_WIDTH]))
-    print(f"JAX {jax.__version__} on {jax.devices()[0].device_kind}, median of {_REPEATS}")
+    print(f"JAX {jax.__version__} on {jax.devices()[0].device_kind}")
+    reference = None
+    if importlib.util.find_spec("torch"):
+        from benchmarks.edsr import edsr_seconds
+
+        reference = edsr_seconds(_HEIGHT, _WIDTH)
+        print(f"{'EDSR baseline':20}{reference:7.3f} s in PyTorch on the CPU")
     for method in METHODS:
-        print(f"{method:20}{median_seconds(fsr_jax.load(method, _SCALE), small):7.3f} s")
+        seconds = median_seconds(fsr_jax.load(method, _SCALE), small)
+        share = f" {seconds / reference:5.2f} of EDSR's" if reference else ""
+        print(f"{method:20}{seconds:7.3f} s{share}")
 
     model = read_weights(shipped_weights(_SCALE))
     settings, params = model.settings, jax.device_put(model.params)

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from eval.sets import PictureSet
 from fsr_jax.api import apply_upscaler, load
-from fsr_jax.errors import require
+from fsr_jax.errors import about, require
 from fsr_jax.files.pictures import read_rgb8
 from fsr_jax.files.weights import shipped_weights, weights_hash
 from fsr_jax.imaging.metrics import make_pair, psnr, scored_luma
@@ -40,9 +40,10 @@ class Score(NamedTuple):
 
 
 def load_contender(method: str, scale: int, weights: Path | None) -> Contender:
-    if not find_method(method).learned:
+    kind = find_method(method).model
+    if kind is None:
         return Contender(method, load(method, scale), "")
-    path = weights or shipped_weights(scale)
+    path = weights or shipped_weights(scale, kind)
     return Contender(method, load(method, scale, weights=path), weights_hash(path))
 
 
@@ -52,7 +53,7 @@ def score_sets(
     entries = [(name, *entry) for name, pictures in sets for entry in pictures.items()]
     # A mean that lacks a picture would mislead, so a bad one stops the run: best at its start.
     for _, _, path in entries:
-        _check_scorable(path, scale)
+        _check_scorable(path, scale, contenders)
     protocol = f"matlab-bicubic/8-bit-rgb/bt601-y/cut-{scale}"
     scores = []
     for name, image, path in tqdm(entries, unit="picture", disable=None, leave=False):
@@ -78,9 +79,13 @@ def ssim(result: np.ndarray, target: np.ndarray, cut: int) -> float:
     )
 
 
-def _check_scorable(path: Path, scale: int) -> None:
+def _check_scorable(path: Path, scale: int, contenders: Sequence[Contender]) -> None:
+    height, width, _ = read_rgb8(path).shape
     least = 2 * scale + _SSIM_WINDOW + -_SSIM_WINDOW % scale
     require(
-        min(read_rgb8(path).shape[:2]) >= least,
+        min(height, width) >= least,
         f"{path} is too small to score at x{scale}; each side needs {least} pixels",
     )
+    for contender in contenders:
+        with about(f"{path} with {contender.method}", "score"):
+            contender.upscaler.check_size(height // scale, width // scale)

@@ -1,6 +1,5 @@
 """The library's two entry points: `load` for a pure function, `upscale` for any picture."""
 
-import importlib
 import numbers
 import os
 from pathlib import Path
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 from fsr_jax.errors import require
 from fsr_jax.files.weights import read_weights, shipped_weights
 from fsr_jax.imaging.alpha import fill_hidden, has_alpha, limit_alpha
-from fsr_jax.methods.names import find_method
+from fsr_jax.methods.names import find_method, method_module
 from fsr_jax.methods.upscaler import Upscaler
 from fsr_jax.tiling import DEFAULT_TILE, Track, upscale_in_tiles
 
@@ -25,7 +24,7 @@ def load(
     """Builds a method as a pure function of float pictures, for use under `jit` and `vmap`.
 
     `weights` is a file that the trainer wrote; the default is the shipped one for `scale`.
-    `options` change the method: `fsr` takes the collage's `radius`, `matches` and `passes`.
+    `options` change the method; docs/usage.md lists them.
 
     >>> import jax, numpy, fsr_jax
     >>> jax.vmap(fsr_jax.load("bicubic", 2))(numpy.zeros((5, 8, 8, 3))).shape
@@ -39,12 +38,16 @@ def load(
     for name in options:
         choices = ", ".join(entry.options) or "none"
         require(name in entry.options, f"unknown option '{name}'; {method} takes {choices}")
-    build = importlib.import_module(entry.module).build
-    if not entry.learned:
+    build = method_module(method).build
+    if entry.model is None:
         require(weights is None, f"{method} takes no weights")
         return build(int(scale), **options)
-    path = shipped_weights(scale) if weights is None else Path(weights)
+    path = shipped_weights(scale, entry.model) if weights is None else Path(weights)
     model = read_weights(path)
+    require(
+        model.settings.method == entry.model,
+        f"{path} holds weights for {model.settings.method}, not {method}",
+    )
     require(
         model.settings.scale == scale,
         f"{path} holds weights for x{model.settings.scale}, not x{scale}",
@@ -79,11 +82,12 @@ def apply_upscaler(
 ) -> np.ndarray:
     """`upscale` with a method that is already loaded. `track` wraps the loop over tiles."""
     pixels = np.asarray(image)
-    _check_pixels(pixels)
+    check_pixels(pixels)
     require(
         isinstance(tile, numbers.Integral) and tile > 0,
         f"the tile must be a positive whole number, not {tile!r}",
     )
+    upscaler.check_size(*pixels.shape[:2])
     if not has_alpha(pixels):
         return upscale_in_tiles(upscaler, pixels, tile, track)
     colour, alpha = pixels[..., :-1], pixels[..., -1]
@@ -95,7 +99,7 @@ def apply_upscaler(
     return np.dstack([large_colour, large_alpha]).astype(pixels.dtype, copy=False)
 
 
-def _check_pixels(pixels: np.ndarray) -> None:
+def check_pixels(pixels: np.ndarray) -> None:
     require(
         pixels.size > 0 and pixels.ndim >= 2 and pixels.shape[2:] in ((), (1,), (2,), (3,), (4,)),
         f"expected an HxW picture, or HxWxC with 1 to 4 channels, not shape {pixels.shape}",

@@ -2,6 +2,7 @@
 
 import dataclasses
 import typing
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from fsr_jax.errors import InputError, require
@@ -25,6 +26,12 @@ def from_plain(kind: type[Record], data: Any, path: str = "") -> Record:
         data = int(data)
     require(type(data) is kind, f"{path} must be {_KIND_NAMES[kind]}, not {data!r}")
     return data
+
+
+def with_changes(record: Record, changes: Mapping[str, Any]) -> Record:
+    """A checked copy of a flat `record`, with those of `changes` that name one of its fields."""
+    plain = vars(record)
+    return from_plain(type(record), {key: changes.get(key, value) for key, value in plain.items()})
 
 
 def _record(kind: type[Record], data: Any, path: str) -> Record:

@@ -24,6 +24,8 @@ class Span(NamedTuple):
 def upscale_in_tiles(upscaler: Upscaler, pixels: np.ndarray, tile: int, track: Track) -> np.ndarray:
     """Enlarges grey or RGB `pixels`, and keeps their dtype."""
     scale, (height, width) = upscaler.scale, pixels.shape[:2]
+    if upscaler.most_pixels is not None:
+        tile = max(height, width)
     result = np.empty((height * scale, width * scale, *pixels.shape[2:]), pixels.dtype)
     spans = (split_axis(side, tile, upscaler.halo, upscaler.alignment) for side in (height, width))
 

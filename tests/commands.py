@@ -1,5 +1,7 @@
 """Running the project's commands, and making files for them."""
 
+from pathlib import Path
+
 import numpy as np
 from PIL import Image
 
@@ -14,6 +16,11 @@ def error_line(capsys, main, *arguments):
     assert status != 0
     assert len(lines) == 1 and lines[0].startswith("error: "), lines
     return lines[0]
+
+
+def files():
+    """The content of every file in and below the current folder."""
+    return {path.as_posix(): path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
 
 def save_noise(path, shape=(6, 8, 3), **options):

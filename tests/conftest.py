@@ -15,3 +15,8 @@ def real_data():
     if not os.environ.get("FSR_DATA"):
         pytest.skip("set FSR_DATA to the folder of real data")
     return Path(os.environ["FSR_DATA"])
+
+
+@pytest.fixture
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -20,13 +20,16 @@ class StageConfig:
     steps: int = 1000  # 0 leaves the stage's network as it starts.
     batch_size: int = 8  # Over all devices.
     patch_size: int = 32  # In input pixels.
-    learning_rate: float = 6e-3  # Muon's peak rate, which then falls linearly to zero.
+    optimiser: str = "muon"  # Or adam.
+    learning_rate: float = 6e-3  # The peak rate, which then falls linearly to zero.
+    halving_steps: int = 0  # If given, the rate halves this often, in place of that fall.
     warmup: float = 0.01  # The share of the steps spent rising to that peak.
-    weight_decay: float = 0.05
+    weight_decay: float = 0.05  # Decoupled for Muon; for Adam, an L2 penalty in the loss.
 
     def __post_init__(self) -> None:
-        require(self.steps >= 0, "steps must not be negative")
-        require(self.weight_decay >= 0, "weight_decay must not be negative")
+        require(self.optimiser in ("muon", "adam"), "optimiser must be muon or adam")
+        for name in ("steps", "halving_steps", "weight_decay"):
+            require(getattr(self, name) >= 0, f"{name} must not be negative")
         require(0 <= self.warmup < 1, "warmup must be at least 0 and below 1")
         for name in ("batch_size", "patch_size", "learning_rate"):
             require(getattr(self, name) > 0, f"{name} must be positive")
@@ -37,8 +40,8 @@ class DataConfig:
     source: str = "div2k"  # A folder, `sample` or `div2k`; `--data` sets it.
     validation: str = ""  # A folder; with none, some of the source's pictures are held out.
     held_out: int = 16  # At most this many, and at most a fifth of the source.
-    window: int = 72  # The side, in input pixels, of validation crops and of collaged crops.
-    pool: int = 512  # Collaged crops that the recovery stage holds in memory.
+    window: int = 72  # The side, in input pixels, of validation crops and of pooled crops.
+    pool: int = 512  # Searched crops that the last stage holds in memory.
     pool_steps: int = 3000  # Steps after which it makes new ones.
 
     def __post_init__(self) -> None:
@@ -60,9 +63,19 @@ class Config:
         require(self.checkpoint_steps > 0, "checkpoint_steps must be positive")
         require(self.seed >= 0, "seed must not be negative")
         require(
-            self.recovery_stage.patch_size <= self.data.window,
-            "recovery_stage.patch_size must not exceed data.window",
+            self.model.method == "fsr" or self.recovery_stage == StageConfig(),
+            f"recovery_stage has no effect on {self.model.method}",
         )
+        require(
+            self.stages[-1].patch_size <= self.data.window,
+            "the last stage's patch_size must not exceed data.window",
+        )
+
+    @property
+    def stages(self) -> tuple[StageConfig, ...]:
+        """Those that this kind of model has. The last draws its patches from a pool of crops."""
+        both = self.error_stage, self.recovery_stage
+        return both if self.model.method == "fsr" else both[:1]
 
 
 class _Loader(yaml.SafeLoader):
@@ -99,10 +112,8 @@ def read_config(name: str, overrides: Sequence[str] = ()) -> Config:
 
 def cap_steps(config: Config, steps: int) -> Config:
     """Shortens each stage to at most `steps`."""
-    error, recovery = (
-        dataclasses.replace(stage, steps=min(stage.steps, steps))
-        for stage in (config.error_stage, config.recovery_stage)
-    )
+    capped = [dataclasses.replace(stage, steps=min(stage.steps, steps)) for stage in config.stages]
+    error, recovery, *_ = *capped, config.recovery_stage
     return dataclasses.replace(config, error_stage=error, recovery_stage=recovery)
 
 

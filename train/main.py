@@ -49,19 +49,19 @@ def _train(arguments: argparse.Namespace) -> None:
     config = dataclasses.replace(config, data=data)
     if arguments.steps:
         config = cap_steps(config, arguments.steps)
-    _use_cores_as_devices(config)
+    use_cores_as_devices(config)
     workdir = arguments.workdir or Path("runs") / Path(arguments.config).stem
     train(config, *load_pictures(config), workdir, arguments.init)
     print(f"Wrote {workdir / 'weights.safetensors'}")
 
 
-def _use_cores_as_devices(config: Config) -> None:
+def use_cores_as_devices(config: Config) -> None:
     """XLA spreads one gradient badly over cores; a device for each nearly doubles the speed."""
     chosen_by_user = "device_count" in os.environ.get("XLA_FLAGS", "")
     if chosen_by_user or jax.config.values["jax_num_cpu_devices"] > 0:
         return
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    batch = math.gcd(config.error_stage.batch_size, config.recovery_stage.batch_size)
+    batch = math.gcd(*(stage.batch_size for stage in config.stages))
     count = max(count for count in range(1, cores + 1) if batch % count == 0)
     jax.config.update("jax_num_cpu_devices", count)
 

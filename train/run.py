@@ -12,8 +12,9 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 
 from fsr_jax.errors import require
 from fsr_jax.files.weights import read_weights, weights_hash, write_weights
-from fsr_jax.methods import bicubic, cnn, fsr
+from fsr_jax.methods import bicubic
 from fsr_jax.methods.model import Model, Params
+from fsr_jax.methods.names import method_module
 from train.checkpoints import claim_workdir
 from train.config import Config
 from train.loop import run_stage
@@ -27,12 +28,13 @@ def train(
 ) -> Model:
     """Trains or resumes the run in `workdir`, and writes `weights.safetensors` there."""
     settings, devices = config.model, jax.local_devices()
-    for size in (config.error_stage.batch_size, config.recovery_stage.batch_size):
+    for size in (stage.batch_size for stage in config.stages):
         require(
             size % len(devices) == 0,
             f"a batch_size of {size} does not divide among {len(devices)} devices",
         )
-    params = jax.device_get(fsr.initial_params(settings, jax.random.key(config.seed)))
+    initial_params = method_module(settings.method).initial_params
+    params = jax.device_get(initial_params(settings, jax.random.key(config.seed)))
     history: tuple[dict[str, Any], ...] = ()
     if init:
         earlier = read_weights(init)
@@ -46,20 +48,18 @@ def train(
     print(f"bicubic: validation PSNR {mean_psnr(bicubic.build(settings.scale), pairs):.3f} dB")
 
     def validate(stage: Stage, others: Params, trained: Params) -> float:
-        return mean_psnr(stage.build(Model(settings, others | {stage.network: trained})), pairs)
+        model = Model(settings, others | {stage.network: trained})
+        return mean_psnr(method_module(stage.method).build(model), pairs)
 
-    for make_stage in STAGES:
+    scores = {}
+    for make_stage in STAGES[settings.method]:
         stage = make_stage(config, pictures, params)
+        score = functools.partial(validate, stage, params)
         if stage.config.steps:
-            score = functools.partial(validate, stage, params)
             done = run_stage(stage, params[stage.network], score, workdir, config.checkpoint_steps)
             params = params | {stage.network: done.state.params}
+        scores[stage.method] = score(params[stage.network])
 
-    trained = Model(settings, params)
-    scores = {
-        "cnn": mean_psnr(cnn.build(trained), pairs),
-        "fsr": mean_psnr(fsr.build(trained), pairs),
-    }
     for method, figure in scores.items():
         print(f"{method}: validation PSNR {figure:.3f} dB")
     record = identity | {
@@ -88,7 +88,7 @@ def warm_start(fresh: Params, earlier: Params) -> Params:
 
 def _identity(config: Config, pictures: Pictures, init: Path | None) -> dict[str, Any]:
     """All that decides the run's result. Data is known by its content, not by its path."""
-    plain = dataclasses.asdict(config)
+    plain = dataclasses.asdict(config) | {"model": config.model.as_plain()}
     del plain["data"]["source"], plain["data"]["validation"], plain["checkpoint_steps"]
     digest = hashlib.sha256()
     for picture in pictures:

@@ -30,12 +30,17 @@ def patch_loss(
 
 
 def make_optimiser(stage: StageConfig) -> optax.GradientTransformation:
-    """Muon for the convolution kernels, and Adam for the biases."""
+    """Adam, or Muon for the convolution kernels with Adam for the biases."""
     rising = round(stage.warmup * stage.steps)
 
     def rate(step: Any) -> Array:
         falling = (stage.steps - step) / max(stage.steps - rising, 1)
+        if stage.halving_steps:
+            falling = 0.5 ** (step // stage.halving_steps)
         return stage.learning_rate * jnp.minimum((step + 1) / (rising + 1), falling)
+
+    if stage.optimiser == "adam":
+        return optax.chain(optax.add_decayed_weights(stage.weight_decay), optax.adam(rate))
 
     def kernel_axes(params: Params) -> Params:
         # Unless told which axes are inputs, optax hands 4-D kernels to Adam.

@@ -16,6 +16,6 @@ def run(_: argparse.Namespace) -> int:
     for name, method in METHODS.items():
         print(f"  {name}: {method.summary}")
     print("Weights:")
-    for scale, path in all_shipped_weights().items():
-        print(f"  x{scale}: {path} (SHA-256 {weights_hash(path)})")
+    for (kind, scale), path in all_shipped_weights().items():
+        print(f"  {kind} x{scale}: {path} (SHA-256 {weights_hash(path)})")
     return 0

@@ -1,4 +1,4 @@
-"""Which file each input of `fsr upscale` is written to, and whether it may be."""
+"""Which file each input is written to, and whether it may be."""
 
 import collections
 import os
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fsr_jax.errors import InputError, require
+from fsr_jax.files.atomic import check_writable
 from fsr_jax.files.pictures import find_pictures, open_picture
 from fsr_jax.files.saving import FORMATS, format_of
 
@@ -42,6 +43,15 @@ def is_done(job: Job, scale: int) -> bool:
     return (target.width, target.height) == (source.width * scale, source.height * scale)
 
 
+def check_targets(source: Path, targets: Sequence[Path], force: bool) -> None:
+    """Fails, before any work, unless each target of a single input may be written."""
+    for job in _with_conflicts([Job(source, target, named=True) for target in targets]):
+        require(not job.conflict, job.conflict)
+        require(not job.target.is_dir(), f"{job.target} is a folder; give a file's name")
+        require(force or not job.target.exists(), f"{job.target} exists; --force overwrites it")
+        check_writable(job.target)
+
+
 def _names_a_file(output: str, one_picture: bool) -> bool:
     path = Path(output)
     if output.endswith(("/", os.sep)) or path.is_dir():
@@ -65,9 +75,8 @@ def _with_conflicts(jobs: list[Job]) -> list[Job]:
     def conflict(target: Path) -> str:
         if _identity(target) in sources:
             return f"{target} is an input, and inputs are never overwritten"
-        return (
-            f"several inputs would be written to {target}" if claims[_identity(target)] > 1 else ""
-        )
+        shared = claims[_identity(target)] > 1
+        return f"several results would be written to {target}" if shared else ""
 
     return [job._replace(conflict=conflict(job.target)) for job in jobs]
 

@@ -9,11 +9,15 @@ from pathlib import Path
 from fsr_jax.cli.console import Parser, positive_integer, run_command
 from fsr_jax.methods.names import METHODS
 
+_FORCE = "overwrite existing files, though never an input"
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="fsr", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     _add_upscale_arguments(commands.add_parser("upscale", help="enlarge pictures"))
+    _add_encode_arguments(commands.add_parser("encode", help="write a picture's fractal code"))
+    _add_decode_arguments(commands.add_parser("decode", help="draw a fractal code at any scale"))
     commands.add_parser("info", help="list devices, methods and shipped weights")
     return run_command(parser, _dispatch, argv)
 
@@ -27,7 +31,7 @@ def _add_upscale_arguments(parser: argparse.ArgumentParser) -> None:
     add("--method", default="fsr", help=f"{methods}. Default: fsr")
     add("--weights", type=Path, metavar="FILE", help="weights to use in place of the shipped ones")
     add("--tile", type=positive_integer, metavar="N", help="tile side; smaller takes less memory")
-    add("--force", action="store_true", help="overwrite existing files, though never an input")
+    add("--force", action="store_true", help=_FORCE)
     add(
         "--max-megapixels",
         type=positive_integer,
@@ -35,6 +39,32 @@ def _add_upscale_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="refuse a result larger than this (default: 1000)",
     )
+
+
+def _add_encode_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("picture", type=Path, metavar="PICTURE")
+    add("-o", "--output", type=Path, metavar="CODE", help="default: NAME.fsrc beside the picture")
+    add("--show", type=Path, metavar="FILE.png", help="also draw the partition and the error")
+    add("--force", action="store_true", help=_FORCE)
+    add = parser.add_argument_group("settings", argument_default=argparse.SUPPRESS).add_argument
+    add("--largest", type=int, metavar="N", help="side of the first blocks (default: 16)")
+    add("--smallest", type=int, metavar="N", help="side of blocks never split (default: 4)")
+    add("--threshold", type=float, metavar="MSE", help="split above this error (default: 100)")
+    add("--domain-step", type=int, metavar="N", help="pixels between domains (default: 1)")
+    add("--window", type=int, metavar="N", help="side of the search window (default: by size)")
+    add("--max-contrast", type=float, metavar="S", help="below 1 (default: 0.9)")
+
+
+def _add_decode_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("code", type=Path, metavar="CODE")
+    add("-o", "--output", type=Path, metavar="PICTURE", help="default: NAME_xN.png beside the code")
+    add("--scale", type=positive_integer, default=1, help="how many times larger (default: 1)")
+    add("--force", action="store_true", help=_FORCE)
+    add = parser.add_argument_group("settings", argument_default=argparse.SUPPRESS).add_argument
+    add("--tolerance", type=float, metavar="LEVELS", help="stop at this change (default: 0.01)")
+    add("--max-passes", type=int, metavar="N", help="or after this many passes (default: 100)")
 
 
 def _dispatch(arguments: argparse.Namespace) -> int:

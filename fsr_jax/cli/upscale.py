@@ -9,7 +9,7 @@ from tqdm import tqdm
 from fsr_jax.api import apply_upscaler, load
 from fsr_jax.cli.console import report
 from fsr_jax.cli.jobs import Job, is_done, plan
-from fsr_jax.errors import InputError, require
+from fsr_jax.errors import InputError, about, require
 from fsr_jax.files.atomic import check_writable
 from fsr_jax.files.pictures import open_picture
 from fsr_jax.files.saving import check_size, write_picture
@@ -51,16 +51,16 @@ def _upscale_file(job: Job, upscaler: Upscaler, arguments: argparse.Namespace) -
         f"{arguments.max_megapixels} megapixels; --max-megapixels raises it",
     )
     check_size(job.target, width, height)
+    with about(job.source, "enlarge"):
+        upscaler.check_size(picture.image.height, picture.image.width)
     pixels = picture.pixels()
     check_writable(job.target)
 
     # A fourth ink is not alpha: black is enlarged as a grey picture of its own.
     layers = np.split(pixels, [3], axis=-1) if picture.is_cmyk else [pixels]
     tile, track = arguments.tile or DEFAULT_TILE, functools.partial(_bar, unit="tile")
-    try:
+    with about(job.source, "enlarge"):
         enlarged = [apply_upscaler(upscaler, layer, tile, track) for layer in layers]
-    except InputError as error:
-        raise InputError(f"cannot enlarge {job.source}: {error}") from None
     notes = write_picture(
         job.target, np.dstack(enlarged) if picture.is_cmyk else enlarged[0], picture
     )

@@ -36,6 +36,17 @@ class Picture:
     def is_cmyk(self) -> bool:
         return self.image.interpretation == "cmyk"
 
+    @property
+    def profile(self) -> bytes:
+        """The ICC profile, or nothing."""
+        has_one = self.image.get_typeof("icc-profile-data")
+        return self.image.get("icc-profile-data") if has_one else b""
+
+    def without_inks(self) -> "Picture":
+        """CMYK converted to sRGB; any other picture as it is."""
+        with _reading(self.path):
+            return Picture(self.path, self.image.icc_transform("srgb")) if self.is_cmyk else self
+
     def pixels(self) -> np.ndarray:
         """HxWxC, in the file's own number type."""
         with _reading(self.path):
@@ -77,9 +88,8 @@ def open_picture(path: Path) -> Picture:
 
 def read_rgb8(path: Path) -> np.ndarray:
     """As training and scoring take pictures: 8-bit RGB, grey repeated, transparency over white."""
-    picture = open_picture(path)
+    pixels = open_picture(path).without_inks().pixels()
     with _reading(path):
-        pixels = as_array(picture.image.icc_transform("srgb") if picture.is_cmyk else picture.image)
         require(bool(np.isfinite(pixels).all()), "it holds NaN or infinity")
     if pixels.dtype != np.uint8 or has_alpha(pixels):
         pixels = from_float(over_white(to_float(pixels)), np.uint8)

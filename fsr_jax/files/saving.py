@@ -64,8 +64,13 @@ def check_size(path: Path, width: int, height: int) -> None:
     )
 
 
-def write_picture(path: Path, pixels: np.ndarray, source: Picture | None = None) -> list[str]:
-    """Writes HxWxC `pixels` with `source`'s metadata. Returns a note for each change it forced."""
+def write_picture(
+    path: Path, pixels: np.ndarray, source: Picture | None = None, profile: bytes = b""
+) -> list[str]:
+    """Writes HxWxC `pixels`, with `source`'s metadata or with an ICC `profile`.
+
+    Returns a note for each change that the format forced.
+    """
     target, notes = format_of(path), []
     cmyk = source is not None and source.is_cmyk
     dtype = pixels.dtype
@@ -84,6 +89,9 @@ def write_picture(path: Path, pixels: np.ndarray, source: Picture | None = None)
         image = pyvips.Image.new_from_array(pixels, interpretation=_colour_space(pixels, cmyk))
         if source:
             image = _with_metadata(image, source.image)
+        if profile:
+            image = image.copy()
+            image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
         if cmyk and not target.cmyk:
             image = image.icc_transform("srgb", depth=8 * dtype.itemsize)
             notes.append(f"converted to sRGB, as {target.name} has no CMYK")

@@ -1,6 +1,5 @@
 """Weights files: safetensors whose header says what they are. See docs/weights.md."""
 
-import dataclasses
 import hashlib
 import json
 from pathlib import Path
@@ -13,8 +12,8 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 
 from fsr_jax.errors import InputError, require
 from fsr_jax.files.atomic import write_atomically
-from fsr_jax.methods.fsr import initial_params
 from fsr_jax.methods.model import Model, ModelSettings
+from fsr_jax.methods.names import method_module
 from fsr_jax.records import from_plain
 
 FORMAT_VERSION = 1
@@ -25,20 +24,21 @@ _HEADER_KEY = "fsr-jax"
 _SHIPPED = Path(__file__).parent.parent / "weights"
 
 
-def all_shipped_weights() -> dict[int, Path]:
-    """The files that come with the package, by scale."""
-    paths = sorted(_SHIPPED.glob("fsr_x*.safetensors"))
-    return {int(path.stem.removeprefix("fsr_x")): path for path in paths}
+def all_shipped_weights() -> dict[tuple[str, int], Path]:
+    """The files that come with the package, by the kind of model and the scale."""
+    names = {path: path.stem.rpartition("_x") for path in sorted(_SHIPPED.glob("*.safetensors"))}
+    return {(kind, int(scale)): path for path, (kind, _, scale) in names.items()}
 
 
-def shipped_weights(scale: int) -> Path:
+def shipped_weights(scale: int, kind: str = "fsr") -> Path:
     shipped = all_shipped_weights()
+    scales = ", ".join(f"x{each}" for name, each in shipped if name == kind)
     require(
-        scale in shipped,
-        f"no weights are shipped for x{scale}, only for {', '.join(f'x{n}' for n in shipped)}; "
-        "give your own weights, or use the bicubic method",
+        (kind, scale) in shipped,
+        f"no weights are shipped for x{scale}, only for {scales}; "
+        "give your own weights, or use the fractal method, which needs none",
     )
-    return shipped[scale]
+    return shipped[kind, scale]
 
 
 def write_weights(path: Path, model: Model) -> None:
@@ -49,7 +49,7 @@ def write_weights(path: Path, model: Model) -> None:
     }
     header = {
         "version": FORMAT_VERSION,
-        "model": dataclasses.asdict(model.settings),
+        "model": model.settings.as_plain(),
         "training": model.training,
     }
     write_atomically(path, safetensors.numpy.save(tensors, {_HEADER_KEY: json.dumps(header)}))
@@ -83,6 +83,7 @@ def weights_hash(path: Path) -> str:
 
 
 def _check_tensors(tensors: dict[str, np.ndarray], settings: ModelSettings) -> None:
+    initial_params = method_module(settings.method).initial_params
     template = jax.eval_shape(lambda: initial_params(settings, jax.random.key(0)))
     expected = {name: value.shape for name, value in flatten_dict(template, sep="/").items()}
     found = {name: value.shape for name, value in tensors.items()}

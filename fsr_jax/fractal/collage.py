@@ -7,6 +7,7 @@ be trusted. The code is then decoded at full size, which brings the domains' fin
 import dataclasses
 import functools
 import math
+from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from jaxtyping import Array, Float
 from fsr_jax.errors import require
 from fsr_jax.fractal.blocks import blend_blocks, centre, overlapping_blocks
 from fsr_jax.fractal.decode import Code, decode
-from fsr_jax.fractal.search import search
+from fsr_jax.fractal.search import Matches, search
 from fsr_jax.imaging.resize import KERNEL_RADIUS, resize
 
 
@@ -34,6 +35,7 @@ class CollageSettings:
     shrunk_cells: tuple[int, ...] = (20, 16)
     radius: int = 24  # How far the window reaches from a cell's centre, among the domains.
     matches: int = 4  # Domains averaged for each range.
+    isometries: bool = False  # Whether domains are also tried turned and mirrored.
     max_contrast: float = 1.2
     error_floor: float = 2.0  # A match weighs 1 / (error + this), in squared 8-bit levels.
     passes: int = 1  # Of the fixed-point loop.
@@ -41,6 +43,7 @@ class CollageSettings:
     def __post_init__(self) -> None:
         numbers = dataclasses.asdict(self)
         shrunk_cells = numbers.pop("shrunk_cells")
+        del numbers["isometries"]
         for name, value in numbers.items():
             require(value > 0, f"{name} must be positive")
         require(self.range_size % self.stride == 0, "stride must divide range_size")
@@ -51,6 +54,15 @@ class CollageSettings:
             all(0 < side < self.cell * self.stride for side in shrunk_cells),
             "shrunk_cells must lie between 0 and cell * stride",
         )
+
+    @property
+    def lead(self) -> int:
+        """How far outside the plane the first range starts."""
+        return (self.range_size - self.stride) // 2
+
+    @property
+    def window_size(self) -> int:
+        return 2 * self.radius + self.range_size - 1
 
     @property
     def alignment(self) -> int:
@@ -93,53 +105,108 @@ def _whole_cell_collages(plane: Array, settings: CollageSettings) -> Collages:
     return jax.tree.map(lambda *planes: jnp.stack(planes, axis=-1), *per_ratio)
 
 
+def constrained_collage(
+    plane: Float[Array, "h w"], settings: CollageSettings, constrain: Callable[[Array], Array]
+) -> Float[Array, "h w"]:
+    """One collage of a plane of whole cells, in which the domains of all ratios compete.
+
+    `constrain` is applied after each pass of the fixed-point loop.
+    """
+    ranges = _ranges(plane, settings)
+    per_ratio = [_match(ranges, plane, shrunk, settings) for shrunk in settings.shrunk_cells]
+    # The ratios' domain planes are laid one below another, each in a slot of one size.
+    slot = [side // settings.reduction + settings.window_size for side in plane.shape]
+    moved = [
+        matches._replace(corner=matches.corner.at[..., 0].add(index * slot[0]))
+        for index, matches in enumerate(per_ratio)
+    ]
+    matches = jax.tree.map(lambda *parts: jnp.concatenate(parts, axis=2), *moved)
+
+    def stacked_domains(picture: Array) -> Array:
+        height, width = (side * settings.reduction for side in slot)
+        planes = (_domain_plane(picture, shrunk, settings) for shrunk in settings.shrunk_cells)
+        return jnp.concatenate(
+            [
+                jnp.pad(each, ((0, height - len(each)), (0, width - each.shape[1])))
+                for each in planes
+            ]
+        )
+
+    return _redraw(plane, matches, stacked_domains, settings, constrain)
+
+
 def _collage(plane: Array, shrunk_cell: int, settings: CollageSettings) -> Collages:
-    size, stride, reduction = settings.range_size, settings.stride, settings.reduction
-    lead = (size - stride) // 2
-    window_size = 2 * settings.radius + size - 1
-    # The margins that centre each window on its cell.
-    before = max((window_size - shrunk_cell) // 2, 0)
-    after = max(window_size - shrunk_cell - before, 0)
-
-    def contract(picture: Array) -> Array:
-        return _rescale(picture, shrunk_cell, settings.cell * stride)
-
-    def with_margins(picture: Array, pixel: int) -> Array:
-        return jnp.pad(picture, (before * pixel, after * pixel), mode="symmetric")
-
-    ranges = overlapping_blocks(_rescale(plane, 1, reduction), size, stride, lead)
-    matches = search(
-        ranges,
-        with_margins(_rescale(contract(plane), 1, reduction), 1),
-        cell=settings.cell,
-        window_stride=shrunk_cell,
-        window_size=window_size,
-        count=settings.matches,
-        max_contrast=settings.max_contrast,
-    )
-
-    floor = settings.error_floor / 255**2
-    weights = 1 / (matches.error + floor)
-    weights /= weights.sum(axis=-1, keepdims=True)
-    best = matches.brightness[..., :1]
-    brightness = best[..., 0] + (weights * (matches.brightness - best)).sum(axis=-1)
-    redrawn = decode(
-        Code(matches.corner * reduction, weights * matches.contrast, brightness),
-        plane,
-        lambda picture: with_margins(contract(picture), reduction),
-        size=size * reduction,
-        stride=stride * reduction,
-        lead=lead * reduction,
-        passes=settings.passes,
+    ranges = _ranges(plane, settings)
+    matches = _match(ranges, plane, shrunk_cell, settings)
+    redrawn = _redraw(
+        plane, matches, lambda picture: _domain_plane(picture, shrunk_cell, settings), settings
     )
 
     def spread(per_range: Array) -> Array:
         blocks = jnp.broadcast_to(per_range[..., None, None], ranges.shape)
-        return blend_blocks(blocks, stride, lead).repeat(reduction, 0).repeat(reduction, 1)
+        blended = blend_blocks(blocks, settings.stride, settings.lead)
+        return blended.repeat(settings.reduction, 0).repeat(settings.reduction, 1)
 
-    error = (weights * matches.error).sum(axis=-1)
+    error = (_weights(matches, settings) * matches.error).sum(axis=-1)
     variance = (centre(ranges)[0] ** 2).mean(axis=-1)
-    return Collages(redrawn - plane, spread(jnp.sqrt(error)), spread(error / (variance + floor)))
+    unexplained = error / (variance + settings.error_floor / 255**2)
+    return Collages(redrawn - plane, spread(jnp.sqrt(error)), spread(unexplained))
+
+
+def _ranges(plane: Array, settings: CollageSettings) -> Array:
+    match_plane = _rescale(plane, 1, settings.reduction)
+    return overlapping_blocks(match_plane, settings.range_size, settings.stride, settings.lead)
+
+
+def _match(ranges: Array, plane: Array, shrunk_cell: int, settings: CollageSettings) -> Matches:
+    return search(
+        ranges,
+        _domain_plane(plane, shrunk_cell, settings, settings.reduction),
+        cell=settings.cell,
+        window_stride=shrunk_cell,
+        window_size=settings.window_size,
+        count=settings.matches,
+        max_contrast=settings.max_contrast,
+        isometries=settings.isometries,
+    )
+
+
+def _domain_plane(
+    picture: Array, shrunk_cell: int, settings: CollageSettings, reduction: int = 1
+) -> Array:
+    """The contracted picture, with the margins that centre each window on its cell."""
+    contracted = _rescale(picture, shrunk_cell, settings.cell * settings.stride)
+    before = max((settings.window_size - shrunk_cell) // 2, 0)
+    after = max(settings.window_size - shrunk_cell - before, 0)
+    pixel = settings.reduction // reduction
+    return jnp.pad(_rescale(contracted, 1, reduction), (before * pixel, after * pixel), "symmetric")
+
+
+def _weights(matches: Matches, settings: CollageSettings) -> Array:
+    weights = 1 / (matches.error + settings.error_floor / 255**2)
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def _redraw(
+    plane: Array,
+    matches: Matches,
+    domain_plane: Callable[[Array], Array],
+    settings: CollageSettings,
+    constrain: Callable[[Array], Array] = lambda plane: plane,
+) -> Array:
+    weights, reduction = _weights(matches, settings), settings.reduction
+    best = matches.brightness[..., :1]
+    brightness = best[..., 0] + (weights * (matches.brightness - best)).sum(axis=-1)
+    return decode(
+        Code(matches.corner * reduction, weights * matches.contrast, brightness, matches.isometry),
+        plane,
+        domain_plane,
+        size=settings.range_size * reduction,
+        stride=settings.stride * reduction,
+        lead=settings.lead * reduction,
+        passes=settings.passes,
+        constrain=constrain,
+    )
 
 
 def _rescale(plane: Array, numerator: int, denominator: int) -> Array:

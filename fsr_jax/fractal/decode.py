@@ -7,6 +7,7 @@ import jax
 from jaxtyping import Array, Float
 
 from fsr_jax.fractal.blocks import blend_blocks, blocks_at, overlapping_blocks
+from fsr_jax.fractal.isometries import turned_blocks_at
 
 
 class Code(NamedTuple):
@@ -15,6 +16,7 @@ class Code(NamedTuple):
     corner: Array  # (rows, columns, domains, 2), in the plane that domains are cut from.
     contrast: Array  # (rows, columns, domains)
     brightness: Array  # (rows, columns)
+    isometry: Array | None = None  # (rows, columns, domains), if any domain is turned.
 
 
 def decode(
@@ -26,8 +28,9 @@ def decode(
     stride: int,
     lead: int,
     passes: int,
+    constrain: Callable[[Array], Array] = lambda plane: plane,
 ) -> Float[Array, "h w"]:
-    """Redraws `start` from its own `domain_plane`, `passes` times over.
+    """Redraws `start` from its own `domain_plane`, `passes` times, and constrains each.
 
     Ranges lie as `overlapping_blocks` cuts them. The number of passes is fixed, because a
     tolerance would let one part of a picture decide the result in another.
@@ -38,10 +41,14 @@ def decode(
         drawn = code.brightness[..., None, None]
         # One domain at a time: all at once would hold dozens of copies of the picture.
         for rank in range(code.contrast.shape[-1]):
-            domains = blocks_at(source, code.corner[:, :, rank], size)
+            corner = code.corner[:, :, rank]
+            if code.isometry is None:
+                domains = blocks_at(source, corner, size)
+            else:
+                domains = turned_blocks_at(source, corner, code.isometry[:, :, rank], size)
             drawn = drawn + code.contrast[:, :, rank, None, None] * domains
         # Blending the change, not the blocks, leaves a flat plane exactly as it was.
         change = drawn - overlapping_blocks(plane, size, stride, lead)
-        return plane + blend_blocks(change, stride, lead)
+        return constrain(plane + blend_blocks(change, stride, lead))
 
     return jax.lax.fori_loop(0, passes, redraw, start)

@@ -4,11 +4,31 @@ With r and d the two blocks less their means, the best contrast is <r, d> / |d|^
 is that of the contrast after its clamp, so a faint domain cannot win by being amplified.
 """
 
+from typing import NamedTuple
+
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from fsr_jax.fractal.blocks import centre
+
 # Keeps a flat domain's contrast at 0 / tiny = 0.
 _TINY = 1e-20
+
+
+class Fit(NamedTuple):
+    contrast: Array
+    brightness: Array
+    error: Array  # Mean squared difference of the range from contrast * domain + brightness.
+
+
+def fit_blocks(
+    ranges: Float[Array, "*#b n n"], domains: Float[Array, "*#b n n"], max_contrast: float
+) -> Fit:
+    """The least-squares fit of each domain to its range."""
+    (wanted, range_means), (vectors, means) = centre(ranges), centre(domains)
+    contrast, _ = fit_contrast((wanted * vectors).sum(-1), (vectors**2).sum(-1), max_contrast)
+    error = ((wanted - contrast[..., None] * vectors) ** 2).mean(axis=-1)
+    return Fit(contrast, range_means - contrast * means, error)
 
 
 def fit_contrast(

@@ -11,7 +11,14 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
 from fsr_jax.fractal.blocks import blocks_at, centre, grid_corners
-from fsr_jax.fractal.scoring import fit_contrast
+from fsr_jax.fractal.isometries import (
+    every_isometry,
+    parity_parts,
+    range_parts,
+    strongest_product,
+    turned_blocks_at,
+)
+from fsr_jax.fractal.scoring import fit_blocks, fit_contrast
 
 # Cells searched at once. Few enough that their scores stay in a CPU's cache.
 _CELLS_PER_BATCH = 8
@@ -21,34 +28,48 @@ class Matches(NamedTuple):
     """The best domains of each range, best first. Leading axes are the ranges', then the rank."""
 
     corner: Array  # The domain's top-left (row, column); has a last axis of 2.
+    isometry: Array | None  # None if domains were tried only as they lie.
     contrast: Array
     brightness: Array
     error: Array  # Mean squared difference of the range from contrast * domain + brightness.
 
 
 def search_window(
-    ranges: Float[Array, "ranges n n"], window: Float[Array, "h w"], count: int, max_contrast: float
+    ranges: Float[Array, "ranges n n"],
+    window: Float[Array, "h w"],
+    count: int,
+    max_contrast: float,
+    isometries: bool = False,
 ) -> Matches:
-    """The `count` best domains for each range, among all blocks of `window`."""
+    """The `count` best domains for each range, among all blocks of `window`.
+
+    With `isometries`, each domain competes once, in the isometry that suits the range best.
+    """
     size = ranges.shape[-1]
     rows, columns = window.shape[0] - size + 1, window.shape[1] - size + 1
-    range_vectors, range_means = centre(ranges)
+    centred = centre(ranges)[0].reshape(ranges.shape)
     across = jnp.stack([window[:, shift : shift + columns] for shift in range(size)])
     domains = jnp.stack([across[:, shift : shift + rows] for shift in range(size)])
     domains = domains.reshape(size * size, rows * columns)  # A column for each block.
     # Relative to its first pixel a block is small, so float32 keeps its faint detail.
     domains = domains - window[:rows, :columns].reshape(1, -1)
     domains = domains - domains.mean(axis=0, keepdims=True)
-    products = jnp.matmul(range_vectors, domains, precision="highest")
+
+    if isometries:
+        parts = parity_parts(domains.reshape(size, size, -1))
+        products = strongest_product(range_parts(centred), parts)
+    else:
+        products = jnp.matmul(centred.reshape(len(ranges), -1), domains, precision="highest")
     _, explained = fit_contrast(products, (domains**2).sum(axis=0, keepdims=True), max_contrast)
     best = _top_indices(explained.reshape(-1, rows, columns), count)
 
     corner = jnp.stack(jnp.divmod(best, columns), axis=-1)
-    vectors, means = centre(blocks_at(window, corner, size))
-    wanted = range_vectors[:, None]
-    contrast, _ = fit_contrast((wanted * vectors).sum(-1), (vectors**2).sum(-1), max_contrast)
-    error = ((wanted - contrast[..., None] * vectors) ** 2).mean(axis=-1)
-    return Matches(corner, contrast, range_means[:, None] - contrast * means, error)
+    blocks, isometry = blocks_at(window, corner, size), None
+    if isometries:
+        turned = every_isometry(blocks - blocks[..., :1, :1])
+        isometry = jnp.abs((centred[:, None, None] * turned).sum(axis=(-2, -1))).argmax(axis=-1)
+        blocks = turned_blocks_at(window, corner, isometry, size)
+    return Matches(corner, isometry, *fit_blocks(ranges[:, None], blocks, max_contrast))
 
 
 def search(
@@ -60,6 +81,7 @@ def search(
     window_size: int,
     count: int,
     max_contrast: float,
+    isometries: bool = False,
 ) -> Matches:
     """Matches a grid of ranges, in cells of `cell` x `cell`.
 
@@ -73,7 +95,7 @@ def search(
 
     def search_cell(cell_ranges: Array, origin: Array) -> Matches:
         window = blocks_at(domain_plane, origin, window_size)
-        matches = search_window(cell_ranges, window, count, max_contrast)
+        matches = search_window(cell_ranges, window, count, max_contrast, isometries)
         return matches._replace(corner=matches.corner + origin[None, None])
 
     def in_batches(values: Array) -> Array:

@@ -26,3 +26,8 @@ def to_rgb(opponent: Float[Array, "*b 3"]) -> Float[Array, "*b 3"]:
 def luma(rgb: Float[Array, "*b 3"]) -> Float[Array, "*b 1"]:
     """Full-range BT.601 luma, on the scale of the input."""
     return to_opponent(rgb)[..., :1]
+
+
+def with_luma(rgb: Float[Array, "*b 3"], new_luma: Float[Array, "*b 1"]) -> Float[Array, "*b 3"]:
+    """The same chroma under another luma. Exact where the luma does not change."""
+    return rgb + (new_luma - luma(rgb))

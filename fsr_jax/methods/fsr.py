@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from fsr_jax.fractal.collage import Collages, CollageSettings, make_collages
+from fsr_jax.fractal.collage import Collages, make_collages
 from fsr_jax.imaging.colour import luma, to_opponent
 from fsr_jax.imaging.resize import KERNEL_RADIUS, enlarge, shrink
 from fsr_jax.imaging.shuffle import pixel_unshuffle
@@ -17,7 +17,7 @@ from fsr_jax.methods.features import ERROR_GAIN, INPUT_GAIN, as_correction, grad
 from fsr_jax.methods.model import Model, ModelSettings, Params, jit_stage
 from fsr_jax.methods.upscaler import Upscaler
 from fsr_jax.networks.recovery import RecoveryNetwork
-from fsr_jax.records import from_plain
+from fsr_jax.records import with_changes
 
 
 class Draft(NamedTuple):
@@ -29,9 +29,7 @@ class Draft(NamedTuple):
 
 
 def build(model: Model, **collage_options: int) -> Upscaler:
-    collage = from_plain(
-        CollageSettings, dataclasses.asdict(model.settings.collage) | collage_options
-    )
+    collage = with_changes(model.settings.collage, collage_options)
     settings, scale = dataclasses.replace(model.settings, collage=collage), model.settings.scale
     halo = (
         cnn.estimate_halo(settings)

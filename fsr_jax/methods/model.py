@@ -7,7 +7,9 @@ from typing import Any
 import jax
 
 from fsr_jax.errors import require
+from fsr_jax.fractal.attractor import DecodeSettings
 from fsr_jax.fractal.collage import CollageSettings
+from fsr_jax.fractal.quadtree import QuadtreeSettings
 from fsr_jax.networks.error import ErrorNetworkSettings
 from fsr_jax.networks.recovery import RecoveryNetworkSettings
 
@@ -27,22 +29,46 @@ class ProjectionSettings:
         require(self.radius >= 0, "radius must not be negative")
 
 
+# For each kind of model: the channels that it works in, and the settings that only it has.
+_CHANNELS = {"fsr": 3, "quadtree-net": 1}
+_OWN_SETTINGS = {
+    "fsr": ("projection", "collage", "recovery_network"),
+    "quadtree-net": ("quadtree", "decode"),
+}
+
+
 @dataclasses.dataclass(frozen=True)
 class ModelSettings:
-    method: str = "fsr"
+    method: str = "fsr"  # Or quadtree-net. The weights of fsr serve cnn too.
     scale: int = 4
-    channels: int = 3  # Of the pictures: red, green and blue.
+    channels: int = 3  # Red, green and blue; or 1 for luma.
     degradation: str = "bicubic"  # How the training inputs were made from their targets.
-    projection: ProjectionSettings = ProjectionSettings()
     error_network: ErrorNetworkSettings = ErrorNetworkSettings()
+    projection: ProjectionSettings = ProjectionSettings()
     collage: CollageSettings = CollageSettings()
     recovery_network: RecoveryNetworkSettings = RecoveryNetworkSettings()
+    quadtree: QuadtreeSettings = QuadtreeSettings()
+    decode: DecodeSettings = DecodeSettings()
 
     def __post_init__(self) -> None:
-        require(self.method == "fsr", "method must be fsr")
+        require(self.method in _CHANNELS, f"method must be {' or '.join(_CHANNELS)}")
         require(self.scale >= 2, "scale must be at least 2")
-        require(self.channels == 3, "channels must be 3")
+        channels = _CHANNELS[self.method]
+        require(self.channels == channels, f"channels must be {channels} for {self.method}")
         require(self.degradation == "bicubic", "degradation must be bicubic")
+        for name in self._unused():
+            require(
+                getattr(self, name) == getattr(ModelSettings, name),
+                f"{name} has no effect on {self.method}",
+            )
+
+    def as_plain(self) -> dict[str, Any]:
+        """The settings that this kind of model uses."""
+        plain = dataclasses.asdict(self)
+        return {name: value for name, value in plain.items() if name not in self._unused()}
+
+    def _unused(self) -> list[str]:
+        return [name for kind, own in _OWN_SETTINGS.items() if kind != self.method for name in own]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,29 +1,46 @@
 """The table of methods. It imports nothing heavy, so `fsr --help` can show it at once."""
 
+import importlib
+from types import ModuleType
 from typing import NamedTuple
 
 from fsr_jax.errors import require
 
 
 class Method(NamedTuple):
-    module: str  # Holds `build`, which takes a `Model` if the method is learned, else the scale.
-    learned: bool
     summary: str
-    options: tuple[str, ...] = ()  # The keyword arguments of `build`.
+    model: str | None = None  # The kind of weights that it needs, named after its main method.
+    options: tuple[str, ...] = ()  # The keyword arguments of its `build`.
 
+
+_QUADTREE_OPTIONS = (
+    *("largest", "smallest", "threshold", "domain_step", "window", "max_contrast"),
+    *("tolerance", "max_passes"),
+)
 
 METHODS = {
     "fsr": Method(
-        "fsr_jax.methods.fsr",
-        True,
-        "network, fractal collage and recovery; the best",
-        ("radius", "matches", "passes"),
+        "network, fractal collage and recovery; the best", "fsr", ("radius", "matches", "passes")
     ),
-    "cnn": Method("fsr_jax.methods.cnn", True, "the first network alone; quicker"),
-    "bicubic": Method("fsr_jax.methods.bicubic", False, "MATLAB's bicubic; needs no weights"),
+    "cnn": Method("the first network alone; quicker", "fsr"),
+    "fractal": Method("grown from the picture's own parts; needs no weights"),
+    "quadtree": Method("the fractal paper's decode alone", None, _QUADTREE_OPTIONS),
+    "quadtree-bicubic": Method("that decode and its error, by bicubic", None, _QUADTREE_OPTIONS),
+    "quadtree-net": Method(
+        "that decode and its error, by a network", "quadtree-net", _QUADTREE_OPTIONS
+    ),
+    "bicubic": Method("MATLAB's bicubic"),
 }
 
 
 def find_method(name: str) -> Method:
     require(name in METHODS, f"unknown method '{name}'; choose from {', '.join(METHODS)}")
     return METHODS[name]
+
+
+def method_module(name: str) -> ModuleType:
+    """Holds `build`, which takes a `Model` if the method needs weights, and else the scale.
+
+    The module of a kind of model holds its `initial_params` too.
+    """
+    return importlib.import_module(f"fsr_jax.methods.{name.replace('-', '_')}")

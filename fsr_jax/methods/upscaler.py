@@ -1,4 +1,4 @@
-"""What every method builds: a pure function, and the two facts that tiling needs."""
+"""What every method builds: a pure function, and the facts that tiling needs."""
 
 import dataclasses
 from collections.abc import Callable
@@ -21,6 +21,14 @@ class Upscaler:
     scale: int
     halo: int
     alignment: int = 1
+    most_pixels: int | None = None  # For a method that cannot be tiled, the largest input.
+
+    def check_size(self, height: int, width: int) -> None:
+        require(
+            self.most_pixels is None or height * width <= self.most_pixels,
+            f"{width}x{height} is past this method's limit of {self.most_pixels} pixels at "
+            f"x{self.scale}, as it codes the whole picture at once",
+        )
 
     def __call__(self, image: ArrayLike) -> Array:
         """Maps HxW, HxWx1 or HxWx3 floats to float32 of the same layout, without clipping."""
@@ -33,6 +41,7 @@ class Upscaler:
             jnp.issubdtype(image.dtype, jnp.floating),
             f"expected floats in 0 to 1, not {image.dtype}; fsr_jax.upscale takes integers",
         )
+        self.check_size(*image.shape[:2])
         layers = jnp.atleast_3d(image.astype(jnp.float32))
         rgb = self.enlarge_rgb(jnp.broadcast_to(layers, (*image.shape[:2], 3)))
         return rgb[..., : layers.shape[-1]].reshape(*rgb.shape[:2], *image.shape[2:])

@@ -8,7 +8,7 @@ from jaxtyping import Array, Float
 
 from fsr_jax.errors import require
 from fsr_jax.imaging.shuffle import pixel_shuffle
-from fsr_jax.networks.layers import OUTPUT_VARIANCE, ResidualBlock, convolution
+from fsr_jax.networks.layers import OUTPUT_VARIANCE, ReluBlock, ResidualBlock, convolution
 
 
 @dataclasses.dataclass(frozen=True)
@@ -16,6 +16,8 @@ class ErrorNetworkSettings:
     blocks: int = 6  # Residual blocks in the deep branch.
     channels: int = 48  # Width of the deep branch.
     branches: tuple[str, ...] = ("deep", "shallow")
+    # gated: ours. relu: the paper's. plain: its ablation, with no skip connections or fusion.
+    block: str = "gated"
 
     def __post_init__(self) -> None:
         require(self.blocks > 0 and self.channels > 0, "blocks and channels must be positive")
@@ -23,6 +25,7 @@ class ErrorNetworkSettings:
             bool(self.branches) and set(self.branches) <= {"deep", "shallow"},
             "branches must hold deep, shallow or both",
         )
+        require(self.block in ("gated", "relu", "plain"), "block must be gated, relu or plain")
 
     @property
     def halo(self) -> int:
@@ -48,9 +51,19 @@ class ErrorNetwork(nn.Module):
         return pixel_shuffle(sum(branches[1:], branches[0]), self.scale)
 
     def _trunk(self, inputs: Array) -> Array:
+        kind = self.settings.block
         features = convolution(self.settings.channels, 3, "stem")(inputs)
+        if kind != "gated":
+            features = nn.relu(features)
         stages = []
-        for index in range(self.settings.blocks):
-            features = ResidualBlock(name=f"block{index}")(features)
+        for name in (f"block{index}" for index in range(self.settings.blocks)):
+            block = (
+                ResidualBlock(name=name)
+                if kind == "gated"
+                else ReluBlock(kind == "relu", name=name)
+            )
+            features = block(features)
             stages.append(features)
+        if kind == "plain":
+            return features
         return convolution(self.settings.channels, 1, "fusion")(jnp.concatenate(stages, axis=-1))

@@ -18,6 +18,20 @@ def convolution(features: int, size: int, name: str, variance: float = 1.0) -> n
     )
 
 
+class ReluBlock(nn.Module):
+    """The fractal paper's block (its figure 5), or with `residual` off, two plain layers."""
+
+    residual: bool
+
+    @nn.compact
+    def __call__(self, features: Float[Array, "*b h w c"]) -> Float[Array, "*b h w c"]:
+        channels = features.shape[-1]
+        hidden = nn.relu(convolution(channels, 3, "first", variance=2.0)(features))
+        if self.residual:
+            return features + convolution(channels, 3, "second", variance=0.1)(hidden)
+        return nn.relu(convolution(channels, 3, "second", variance=2.0)(hidden))
+
+
 class ResidualBlock(nn.Module):
     """Two 3x3 convolutions, whose result a per-pixel gate adds to the input."""
 

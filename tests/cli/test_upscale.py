@@ -13,18 +13,11 @@ from PIL import Image
 import fsr_jax
 from fsr_jax.cli.main import main
 from fsr_jax.files.weights import shipped_weights, weights_hash
-from tests.commands import error_line, save_noise
+from tests.commands import error_line, files, save_noise
 
 QUICK = ["upscale", "--method", "bicubic"]
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def files():
-    return {path.as_posix(): path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def test_the_default_command_gives_the_librarys_result_beside_the_input():
@@ -42,7 +35,7 @@ def test_the_default_command_gives_the_librarys_result_beside_the_input():
         (["cut.png"], "cut.png: it is damaged"),
         (["cut.jpg"], "cut.jpg: it is damaged"),
         (["nothing"], "no pictures in nothing"),
-        (["a.png", "--method", "best"], "unknown method 'best'; choose from fsr, cnn, bicubic"),
+        (["a.png", "--method", "best"], "unknown method 'best'; choose from fsr, cnn, fractal"),
         (["a.png", "--scale", "0"], "not a positive whole number"),
         (["a.png", "--scale", "2", "--weights", shipped_weights(4)], "weights for x4, not x2"),
         (["a.png", "--weights", "missing"], "cannot read weights missing"),
@@ -111,7 +104,7 @@ def test_two_inputs_never_land_on_one_output(capsys):
     for name in ("one/a.png", "two/a.png"):
         save_noise(Path(name))
     assert main([*QUICK, "one/a.png", "two/a.png", "-o", "out", "--force"]) == 1
-    assert "several inputs would be written to out/a_x4.png" in capsys.readouterr().err
+    assert "several results would be written to out/a_x4.png" in capsys.readouterr().err
     assert len(files()) == 2
 
 

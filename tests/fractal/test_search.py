@@ -6,6 +6,7 @@ import pytest
 import skimage.data
 
 from fsr_jax.fractal.search import search, search_window
+from tests.fractal.reference import turned
 from tests.models import noise
 
 SIZE, CELL, WINDOW, STRIDE, COUNT, MAX_CONTRAST = 4, 2, 13, 3, 5, 0.9
@@ -19,20 +20,21 @@ run_search = jax.jit(
         window_size=WINDOW,
         count=COUNT,
         max_contrast=MAX_CONTRAST,
-    )
+    ),
+    static_argnames="isometries",
 )
 
 
-def brute_force(block, plane, top, left):
-    """The error of every domain in a window, by corner, in float64."""
+def brute_force(block, plane, top, left, isometries):
+    """The least error of every domain in a window, by corner, in float64."""
     errors = {}
-    for row in range(top, top + WINDOW - SIZE + 1):
-        for column in range(left, left + WINDOW - SIZE + 1):
-            domain = plane[row : row + SIZE, column : column + SIZE].astype(np.float64)
-            domain, wanted = domain - domain.mean(), block - block.mean(dtype=np.float64)
-            contrast = (domain * wanted).sum() / (domain**2).sum() if domain.any() else 0
-            contrast = np.clip(contrast, -MAX_CONTRAST, MAX_CONTRAST)
-            errors[row, column] = np.mean((contrast * domain - wanted) ** 2)
+    for row, column, isometry in np.ndindex(WINDOW - SIZE + 1, WINDOW - SIZE + 1, isometries):
+        corner = top + row, left + column
+        domain = turned(plane[corner[0] :, corner[1] :][:SIZE, :SIZE].astype(np.float64), isometry)
+        domain, wanted = domain - domain.mean(), block - block.mean(dtype=np.float64)
+        contrast = (domain * wanted).sum() / (domain**2).sum() if domain.any() else 0
+        contrast = np.clip(contrast, -MAX_CONTRAST, MAX_CONTRAST)
+        errors[corner] = min(np.mean((contrast * domain - wanted) ** 2), errors.get(corner, np.inf))
     return errors
 
 
@@ -44,25 +46,32 @@ def pictures():
 
 
 @pytest.mark.parametrize("name", ["noise", "photo", "faint", "flat"])
-def test_the_search_equals_brute_force(name):
+@pytest.mark.parametrize("isometries", [1, 8])
+def test_the_search_equals_brute_force(name, isometries):
     picture = pictures()[name]
     ranges = (
         picture[: ROWS * SIZE, : COLUMNS * SIZE].reshape(ROWS, SIZE, COLUMNS, SIZE).swapaxes(1, 2)
     )
     plane = picture[::2, ::2][:19, :22]
-    found = jax.device_get(run_search(ranges, plane))
+    found = jax.device_get(run_search(ranges, plane, isometries=isometries > 1))
+    if found.isometry is None:
+        found = found._replace(isometry=np.zeros(found.error.shape, int))
     for row, column in np.ndindex(ROWS, COLUMNS):
         block = ranges[row, column]
-        corners, contrasts, brightnesses, errors = (part[row, column] for part in found)
-        expected = brute_force(block, plane, row // CELL * STRIDE, column // CELL * STRIDE)
+        corners, turns, contrasts, brightnesses, errors = (part[row, column] for part in found)
+        expected = brute_force(
+            block, plane, row // CELL * STRIDE, column // CELL * STRIDE, isometries
+        )
         close = functools.partial(np.testing.assert_allclose, atol=1e-5 * block.var() + 1e-14)
         assert len({tuple(corner) for corner in corners}) == COUNT
         close(errors, sorted(expected.values())[:COUNT])
         close(errors, [expected[tuple(corner)] for corner in corners])
-        for (top, left), contrast, brightness, error in zip(
-            corners, contrasts, brightnesses, errors, strict=True
+        for (top, left), turn, contrast, brightness, error in zip(
+            corners, turns, contrasts, brightnesses, errors, strict=True
         ):
-            drawn = contrast * plane[top : top + SIZE, left : left + SIZE] + brightness
+            drawn = (
+                contrast * turned(plane[top : top + SIZE, left : left + SIZE], turn) + brightness
+            )
             assert np.sqrt(np.mean((drawn - block) ** 2)) == pytest.approx(np.sqrt(error), abs=1e-6)
 
 

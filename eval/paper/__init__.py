@@ -1,0 +1,1 @@
+"""The fractal paper's tables and figure, measured again: `python -m eval.paper.main`."""

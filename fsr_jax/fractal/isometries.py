@@ -1,0 +1,92 @@
+"""The eight turns and mirror images of a square block, and the arithmetic that they share.
+
+An isometry is a number from 0 to 7. A block is transposed if bit 2 is set, then flipped from top
+to bottom if bit 1 is, and from left to right if bit 0 is.
+"""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int
+
+ISOMETRIES = 8
+
+# Up to this many terms, multiplying inside the scoring loop beats a matrix product.
+_LONGEST_FUSED = 9
+
+
+def source_of(isometry: Array, row: Array, column: Array, size: Array | int) -> tuple[Array, Array]:
+    """Where in a block the pixel comes from that `isometry` puts at (`row`, `column`)."""
+    column = jnp.where(isometry & 1, size - 1 - column, column)
+    row = jnp.where(isometry & 2, size - 1 - row, row)
+    return jnp.where(isometry & 4, column, row), jnp.where(isometry & 4, row, column)
+
+
+def turned_blocks_at(
+    plane: Float[Array, "h w"], corners: Int[Array, "*b 2"], isometry: Int[Array, "*b"], size: int
+) -> Float[Array, "*b size size"]:
+    """The blocks whose top-left (row, column) are `corners`, each in its own isometry."""
+    row, column = source_of(*jnp.indices((ISOMETRIES, size, size), sparse=True), size)
+    offsets = row * plane.shape[1] + column
+    starts = corners[..., 0] * plane.shape[1] + corners[..., 1]
+    return jnp.take(plane.ravel(), starts[..., None, None] + offsets[isometry], mode="clip")
+
+
+def every_isometry(blocks: Float[Array, "*b n n"]) -> Float[Array, "*b 8 n n"]:
+    variants = [blocks, blocks.swapaxes(-1, -2)]
+    for axis in (-2, -1):
+        variants = [each for block in variants for each in (block, jnp.flip(block, axis))]
+    return jnp.stack(variants, axis=-3)
+
+
+def parity_parts(blocks: Float[Array, "n n *b"]) -> Float[Array, "4 quarter *b"]:
+    """Each block as four parts that flips only negate: even-even, even-odd, odd-even, odd-odd.
+
+    The change of basis is orthonormal, so a product of two blocks is the sum of their parts'.
+    """
+    parts = [part for rows in _even_and_odd(blocks, 0) for part in _even_and_odd(rows, 1)]
+    return jnp.stack(parts).reshape(4, -1, *blocks.shape[2:])
+
+
+def range_parts(ranges: Float[Array, "*b ranges n n"]) -> Float[Array, "*b 2 4 ranges quarter"]:
+    """The parity parts of centred ranges and of their transposes, for `strongest_product`."""
+    leading = jnp.moveaxis(ranges, (-2, -1), (0, 1))
+    both = jnp.stack([parity_parts(leading), parity_parts(leading.swapaxes(0, 1))])
+    return jnp.moveaxis(both, (0, 1, 2), (-4, -3, -1))
+
+
+def strongest_product(
+    ranges: Float[Array, "2 4 ranges quarter"], domains: Float[Array, "4 quarter domains"]
+) -> Float[Array, "ranges domains"]:
+    """The largest |<r, d>| over the isometries of d: eight for the multiplications of two.
+
+    What a domain explains grows with this figure, so isometries can compete before the clamp.
+    """
+
+    def over_flips(parts: Array) -> Array:
+        even, even_odd, odd_even, odd = map(_multiply, parts, domains)
+        return jnp.maximum(
+            jnp.abs(even + odd) + jnp.abs(even_odd + odd_even),
+            jnp.abs(even - odd) + jnp.abs(even_odd - odd_even),
+        )
+
+    return jnp.maximum(over_flips(ranges[0]), over_flips(ranges[1]))
+
+
+def _even_and_odd(blocks: Array, axis: int) -> tuple[Array, Array]:
+    size = blocks.shape[axis]
+    half = (size + 1) // 2
+    near, far = (
+        jax.lax.slice_in_dim(each, 0, half, axis=axis) for each in (blocks, jnp.flip(blocks, axis))
+    )
+    # The middle line of an odd size is its own mirror image, and so is counted twice.
+    weights = np.where(2 * np.arange(half) + 1 == size, 0.5, 0.5**0.5).astype(np.float32)
+    weights = np.expand_dims(weights, [other for other in range(blocks.ndim) if other != axis])
+    return (near + far) * weights, (near - far) * weights
+
+
+def _multiply(left: Array, right: Array) -> Array:
+    if len(right) > _LONGEST_FUSED:
+        return jnp.matmul(left, right, precision="highest")
+    terms = [left[:, pixel, None] * right[None, pixel] for pixel in range(len(right))]
+    return sum(terms[1:], terms[0])

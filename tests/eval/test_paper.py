@@ -1,0 +1,53 @@
+import re
+
+import pytest
+import skimage.data
+from PIL import Image
+
+import fsr_jax
+from eval.paper.main import main
+from fsr_jax.imaging.metrics import make_pair, psnr
+from fsr_jax.methods.names import METHODS
+
+PHOTO = skimage.data.astronaut()[100:196, 180:276]
+QUICK = ["--train", "sample", "--steps", "2", "--set", "data.pool=2", "data.window=24"]
+
+
+@pytest.fixture
+def measure(tmp_path):
+    for name in ("Set14", "B100", "Urban100"):
+        (tmp_path / name / "HR").mkdir(parents=True)
+        Image.fromarray(PHOTO).save(tmp_path / name / "HR" / "a.png")
+
+    def rows(result, *arguments):
+        assert main([result, "--data", str(tmp_path), "--out", str(tmp_path), *arguments]) == 0
+        lines = (tmp_path / f"{result}.md").read_text().splitlines()[2:]
+        return {cells[1]: cells[2:-1] for cells in (re.split(r" *\| *", line) for line in lines)}
+
+    return rows
+
+
+def score(method, scale):
+    small, target = make_pair(PHOTO, scale)
+    return f"{psnr(fsr_jax.upscale(small, scale, method), target, scale):.2f}"
+
+
+def test_table_1_has_each_depth_on_both_sets(measure):
+    rows = measure("table1", *QUICK, "model.error_network.channels=4")
+    assert list(rows) == ["3", "5", "8", "10", "bicubic, no code"]
+    assert rows["10"][::2] == ["31.69 dB, 0.073 s", "31.72 dB, 0.072 s"]
+    assert rows["bicubic, no code"][1] == f"{score('bicubic', 2)} dB"
+
+
+def test_table_3_scores_as_the_methods_do(measure):
+    rows = measure("table3", *QUICK, "model.error_network.blocks=1")
+    assert rows["bicubic"] == ["29.74", score("quadtree-bicubic", 3)]
+    # Two steps leave each network adding almost nothing to the decode.
+    alone = float(score("quadtree", 3))
+    assert alone - 0.1 < float(rows["deep, residual blocks"][1]) < float(rows["bicubic"][1])
+
+
+def test_figure_11_has_every_method(measure, tmp_path):
+    rows = measure("figure11")
+    assert {name: row[0] for name, row in rows.items()} == {m: score(m, 4) for m in METHODS}
+    assert Image.open(tmp_path / "figure11.png").width > 500
