@@ -6,5 +6,5 @@ model:
 error_stage:
   steps: 18000
 recovery_stage:
-  steps: 12000
+  steps: 9000
 checkpoint_steps: 1500

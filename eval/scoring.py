@@ -9,13 +9,14 @@ from skimage.metrics import structural_similarity
 from tqdm import tqdm
 
 from eval.sets import PictureSet
-from fsr_jax.api import apply_upscaler, load
+from fsr_jax.api import load
 from fsr_jax.errors import about, require
 from fsr_jax.files.pictures import read_rgb8
 from fsr_jax.files.weights import shipped_weights, weights_hash
 from fsr_jax.imaging.metrics import make_pair, psnr, scored_luma
 from fsr_jax.methods.names import find_method
 from fsr_jax.methods.upscaler import Upscaler
+from fsr_jax.pixels import apply_upscaler
 
 _SSIM_WINDOW = 11  # What scikit-image makes of a Gaussian of width 1.5.
 

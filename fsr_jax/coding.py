@@ -4,7 +4,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from fsr_jax.api import check_pixels
 from fsr_jax.errors import require
 from fsr_jax.files.codes import CodedPicture
 from fsr_jax.fractal.attractor import DecodeSettings
@@ -14,6 +13,7 @@ from fsr_jax.imaging.colour import to_opponent, to_rgb
 from fsr_jax.imaging.levels import from_float, to_float
 from fsr_jax.imaging.resize import enlarge
 from fsr_jax.methods.quadtree import decoded, in_colour, most_pixels
+from fsr_jax.pixels import check_pixels
 
 _DRAWING_SIDE = 768  # Small pictures are drawn up to about this size, so that the lines are thin.
 _LINE_COLOUR = (1.0, 0.2, 0.1)
@@ -57,7 +57,7 @@ def draw_code(coded: CodedPicture, pixels: np.ndarray) -> np.ndarray:
     plane = _layers(pixels)[0]
     error = plane - np.asarray(_luma(coded, 1, DecodeSettings()))[..., 0]
     zoom = max(_DRAWING_SIDE // max(plane.shape), 1)
-    rows, columns = np.indices(np.multiply(plane.shape, zoom), sparse=True)
+    rows, columns = np.indices([side * zoom for side in plane.shape], sparse=True)
     unit = coded.settings.smallest * zoom
     side = np.asarray(coded.code.size)[rows // unit, columns // unit] * zoom
     lines = (rows % side == 0) | (columns % side == 0)

@@ -9,7 +9,7 @@ import numpy as np
 from fsr_jax.imaging.levels import from_float, to_float
 from fsr_jax.methods.upscaler import Upscaler
 
-DEFAULT_TILE = 480
+DEFAULT_TILE = 480  # Up to x4. Past that a tile shrinks, so that its result does not grow.
 
 Track = Callable[[Sequence[Any]], Iterable[Any]]
 
@@ -24,8 +24,7 @@ class Span(NamedTuple):
 def upscale_in_tiles(upscaler: Upscaler, pixels: np.ndarray, tile: int, track: Track) -> np.ndarray:
     """Enlarges grey or RGB `pixels`, and keeps their dtype."""
     scale, (height, width) = upscaler.scale, pixels.shape[:2]
-    if upscaler.most_pixels is not None:
-        tile = max(height, width)
+    tile = max(height, width) if upscaler.most_pixels else min(tile, max(tile * 4 // scale, 1))
     result = np.empty((height * scale, width * scale, *pixels.shape[2:]), pixels.dtype)
     spans = (split_axis(side, tile, upscaler.halo, upscaler.alignment) for side in (height, width))
 

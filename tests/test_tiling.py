@@ -1,7 +1,7 @@
 import numpy as np
 
-from fsr_jax.api import apply_upscaler
 from fsr_jax.methods import fsr
+from fsr_jax.pixels import apply_upscaler
 from fsr_jax.tiling import split_axis
 from tests.models import noise, random_model
 

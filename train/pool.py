@@ -17,13 +17,14 @@ from train.step import Batch
 
 # A tree of square pictures. The first has the input's size, and the others a multiple of it.
 Example = Any
+Prepare = Callable[[Array, np.random.Generator], Example]
 
 # Keep apart the random streams that share a seed; 0 is that of batches with no pool.
 _POOL, _BATCH = 1, 2
 
 
 def pooled_batches(
-    config: Config, stage: StageConfig, pictures: Pictures, prepare: Callable[[Array], Example]
+    config: Config, stage: StageConfig, pictures: Pictures, prepare: Prepare
 ) -> Callable[[int], Batch]:
     """A function from a step's number to its batch. `prepare` is given each 8-bit target crop."""
     data = config.data
@@ -36,11 +37,11 @@ def pooled_batches(
         crops = [
             random_patch(pictures, data.window * config.model.scale, rng) for _ in range(count)
         ]
-        devices = jax.local_devices()
+        devices, streams = jax.local_devices(), rng.spawn(count)
 
         def example(index: int) -> Example:
             crop = jax.device_put(crops[index], devices[index % len(devices)])
-            return jax.device_get(prepare(crop))
+            return jax.device_get(prepare(crop, streams[index]))
 
         with ThreadPoolExecutor(len(devices)) as threads:
             return list(threads.map(example, range(len(crops))))

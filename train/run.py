@@ -42,7 +42,7 @@ def train(
     identity = _identity(config, pictures, init)
     claim_workdir(workdir, identity)
 
-    pairs = validation_pairs(held_out, config.data.window, settings.scale)
+    pairs = validation_pairs(held_out, config.data.window, settings.scale, settings.degradation)
     hardware = f"{len(devices)} x {devices[0].device_kind}"
     print(f"Training on {len(pictures)} pictures, validating on {len(pairs)}, with {hardware}.")
     print(f"bicubic: validation PSNR {mean_psnr(bicubic.build(settings.scale), pairs):.3f} dB")

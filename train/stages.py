@@ -4,7 +4,6 @@ A batch depends only on the seed, the stage and the step, so a resumed run needs
 """
 
 import dataclasses
-import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from fsr_jax.imaging.colour import luma
 from fsr_jax.imaging.resize import shrink_8bit
 from fsr_jax.methods import cnn, fsr, quadtree_net
 from fsr_jax.methods.model import ModelSettings, Params, jit_stage
+from train.compression import compressed_input
 from train.config import Config, StageConfig
 from train.patches import Pictures, random_patch
 from train.pool import pooled_batches
@@ -46,21 +46,26 @@ def error_stage(config: Config, pictures: Pictures, params: Params) -> Stage:
     def batch(step: int) -> Batch:
         rng = np.random.default_rng([config.seed, 0, step])
         size = stage.patch_size * settings.scale
-        return np.stack([random_patch(pictures, size, rng) for _ in range(stage.batch_size)])
+        targets = np.stack([random_patch(pictures, size, rng) for _ in range(stage.batch_size)])
+        if settings.degradation == "bicubic":
+            return None, targets  # The devices shrink them.
+        return np.stack([compressed_input(each, settings.scale, rng) for each in targets]), targets
 
-    def loss(trained: Params, targets: Array) -> Array:
-        # Shrinking each patch, not each picture, shows the network every sub-pixel phase.
-        levels = targets.astype(jnp.float32)
-        small = shrink_8bit(levels, settings.scale) / 255
+    def loss(trained: Params, pairs: tuple[Array | None, Array]) -> Array:
+        small, target = (levels / 255 for levels in _as_levels(settings, *pairs))
         estimate = cnn.estimate(settings, params | {"error_network": trained}, small)
-        return patch_loss(estimate, levels / 255, config.chroma_weight)
+        return patch_loss(estimate, target, config.chroma_weight)
 
     return Stage("error_network", "cnn", stage, batch, loss)
 
 
 def recovery_stage(config: Config, pictures: Pictures, params: Params) -> Stage:
     settings, stage = config.model, config.recovery_stage
-    batch = pooled_batches(config, stage, pictures, functools.partial(_example, settings, params))
+
+    def prepare(target: Array, rng: np.random.Generator) -> Example:
+        clean = settings.degradation == "bicubic"
+        small = None if clean else compressed_input(np.asarray(target), settings.scale, rng)
+        return _example(settings, params, small, target)
 
     def loss(trained: Params, examples: Example) -> Array:
         small, target, draft = jax.tree.map(lambda x: x.astype(jnp.float32), examples)
@@ -68,6 +73,7 @@ def recovery_stage(config: Config, pictures: Pictures, params: Params) -> Stage:
         result = fsr.recover(settings, params | {"recovery_network": trained}, small / 255, draft)
         return patch_loss(result, target / 255, config.chroma_weight)
 
+    batch = pooled_batches(config, stage, pictures, prepare)
     return Stage("recovery_network", "fsr", stage, batch, loss)
 
 
@@ -75,7 +81,7 @@ def coding_error_stage(config: Config, pictures: Pictures, params: Params) -> St
     """The fractal paper's network, from one coding error to the other."""
     settings, stage = config.model, config.error_stage
 
-    def errors(target: Array) -> tuple[Array, Array]:
+    def errors(target: Array, _: np.random.Generator) -> tuple[Array, Array]:
         return quadtree_net.coding_errors(settings, *_luma_pair(settings, target))
 
     def loss(trained: Params, pairs: tuple[Array, Array]) -> Array:
@@ -91,16 +97,23 @@ def coding_error_stage(config: Config, pictures: Pictures, params: Params) -> St
 STAGES = {"fsr": (error_stage, recovery_stage), "quadtree-net": (coding_error_stage,)}
 
 
-@jit_stage
-def _luma_pair(settings: ModelSettings, target: Array) -> tuple[Array, Array]:
+def _as_levels(settings: ModelSettings, small: Array | None, target: Array) -> tuple[Array, Array]:
+    """An 8-bit pair as floats. With no input given, it is the target shrunk."""
     levels = target.astype(jnp.float32)
-    return luma(shrink_8bit(levels, settings.scale) / 255), luma(levels / 255)
+    # Shrinking each patch, not each picture, shows the network every sub-pixel phase.
+    return shrink_8bit(levels, settings.scale) if small is None else jnp.float32(small), levels
 
 
 @jit_stage
-def _example(settings: ModelSettings, params: Params, target: Array) -> Example:
-    levels = target.astype(jnp.float32)
-    small = shrink_8bit(levels, settings.scale)
+def _luma_pair(settings: ModelSettings, target: Array) -> list[Array]:
+    return [luma(levels / 255) for levels in _as_levels(settings, None, target)]
+
+
+@jit_stage
+def _example(
+    settings: ModelSettings, params: Params, given: Array | None, target: Array
+) -> Example:
+    small, levels = _as_levels(settings, given, target)
     draft = fsr.draft(settings, params, small / 255)
     draft = draft._replace(estimate=draft.estimate - levels / 255)
     return Example(

@@ -40,7 +40,7 @@ def timed(function: Callable[..., object], inputs: Sequence[np.ndarray]) -> tupl
     return results, (time.perf_counter() - start) / len(inputs)
 
 
-def mean_psnr(results: Sequence[np.ndarray], pairs: Pairs, scale: int) -> float:
+def mean_psnr(results: Sequence[jax.typing.ArrayLike], pairs: Pairs, scale: int) -> float:
     return statistics.fmean(
         psnr(from_float(np.asarray(result), np.uint8), target, scale)
         for result, (_, target) in zip(results, pairs, strict=True)

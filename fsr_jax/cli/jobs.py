@@ -10,6 +10,7 @@ from fsr_jax.errors import InputError, require
 from fsr_jax.files.atomic import check_writable
 from fsr_jax.files.pictures import find_pictures, open_picture
 from fsr_jax.files.saving import FORMATS, format_of
+from fsr_jax.goal import Goal
 
 
 class Job(NamedTuple):
@@ -18,29 +19,36 @@ class Job(NamedTuple):
     named: bool  # Whether the user chose the target's name.
     conflict: str = ""  # Why it must not be written, even with --force.
 
+    @property
+    def comparison(self) -> Path:
+        return self.target.with_name(f"{self.target.stem}_compare.png")
 
-def plan(inputs: Sequence[Path], output: str | None, scale: int) -> list[Job]:
+
+def plan(
+    inputs: Sequence[Path], output: str | None, goal: Goal, compare: bool = False
+) -> list[Job]:
     """One job for each picture. Folders are searched in depth, and their layout is kept."""
     folder = Path(output) if output else None
     one_picture = len(inputs) == 1 and not inputs[0].is_dir()
     if output and folder and _names_a_file(output, one_picture):
         require(one_picture, f"{output} names one file; give a folder for several pictures")
         format_of(folder)
-        return _with_conflicts([Job(inputs[0], folder, named=True)])
-    found = [job for given in inputs for job in _jobs(given, folder, scale)]
+        return _with_conflicts([Job(inputs[0], folder, named=True)], compare)
+    found = [job for given in inputs for job in _jobs(given, folder, goal)]
     jobs = list({job.source.absolute(): job for job in found}.values())
     # A rerun finds the earlier run's results among its inputs, and must not enlarge them again.
-    results = {_identity(job.target) for job in jobs if is_done(job, scale)}
-    return _with_conflicts([job for job in jobs if _identity(job.source) not in results])
+    done = [job for job in jobs if is_done(job, goal)]
+    results = {_identity(path) for job in done for path in (job.target, job.comparison)}
+    return _with_conflicts([job for job in jobs if _identity(job.source) not in results], compare)
 
 
-def is_done(job: Job, scale: int) -> bool:
+def is_done(job: Job, goal: Goal) -> bool:
     """Whether the target is a picture of the size that the job would give it."""
     try:
         target, source = open_picture(job.target).image, open_picture(job.source).image
+        return (target.height, target.width) == goal.size(source.height, source.width)
     except InputError:
         return False
-    return (target.width, target.height) == (source.width * scale, source.height * scale)
 
 
 def check_targets(source: Path, targets: Sequence[Path], force: bool) -> None:
@@ -60,25 +68,30 @@ def _names_a_file(output: str, one_picture: bool) -> bool:
     return path.exists() or (bool(path.suffix) if one_picture else path.suffix.lower() in FORMATS)
 
 
-def _jobs(given: Path, folder: Path | None, scale: int) -> Iterator[Job]:
+def _jobs(given: Path, folder: Path | None, goal: Goal) -> Iterator[Job]:
     root, sources = (given, find_pictures(given)) if given.is_dir() else (given.parent, [given])
     for source in sources:
         suffix = source.suffix if source.suffix.lower() in FORMATS else ".png"
         beside = (folder or root) / source.parent.relative_to(root)
-        yield Job(source, beside / f"{source.stem}_x{scale}{suffix}", named=False)
+        yield Job(source, beside / f"{source.stem}_{goal.label}{suffix}", named=False)
 
 
-def _with_conflicts(jobs: list[Job]) -> list[Job]:
+def _with_conflicts(jobs: list[Job], compare: bool = False) -> list[Job]:
+    def targets(job: Job) -> list[Path]:
+        return [job.target, job.comparison] if compare else [job.target]
+
     sources = {_identity(job.source) for job in jobs}
-    claims = collections.Counter(_identity(job.target) for job in jobs)
+    claims = collections.Counter(_identity(target) for job in jobs for target in targets(job))
 
-    def conflict(target: Path) -> str:
-        if _identity(target) in sources:
-            return f"{target} is an input, and inputs are never overwritten"
-        shared = claims[_identity(target)] > 1
-        return f"several results would be written to {target}" if shared else ""
+    def conflict(job: Job) -> str:
+        for target in targets(job):
+            if _identity(target) in sources:
+                return f"{target} is an input, and inputs are never overwritten"
+            if claims[_identity(target)] > 1:
+                return f"several results would be written to {target}"
+        return ""
 
-    return [job._replace(conflict=conflict(job.target)) for job in jobs]
+    return [job._replace(conflict=conflict(job)) for job in jobs]
 
 
 def _identity(path: Path) -> Hashable:

@@ -1,14 +1,19 @@
 """Enlarges pictures, by fractal coding and residual recovery."""
 
 import argparse
+import contextlib
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from fsr_jax.cli.console import Parser, positive_integer, run_command
-from fsr_jax.methods.names import METHODS
+import platformdirs
 
+from fsr_jax.cli.console import Parser, positive_integer, run_command
+from fsr_jax.methods.names import METHODS, SOURCES
+
+_CACHE_BYTES = 256 * 2**20
 _FORCE = "overwrite existing files, though never an input"
 
 
@@ -27,9 +32,14 @@ def _add_upscale_arguments(parser: argparse.ArgumentParser) -> None:
     methods = "; ".join(f"{name} ({method.summary})" for name, method in METHODS.items())
     add("inputs", nargs="+", type=Path, metavar="INPUT", help="pictures, or folders of them")
     add("-o", "--output", help="a file or a folder (default: NAME_x4.EXT beside each input)")
-    add("--scale", type=positive_integer, default=4, help="how many times larger (default: 4)")
+    add("--scale", type=float, help="how many times larger: above 1, up to 16 (default: 4)")
+    add("--width", type=positive_integer, metavar="N", help="enlarge to this width instead")
+    add("--height", type=positive_integer, metavar="N", help="or height; with both, fit within")
     add("--method", default="fsr", help=f"{methods}. Default: fsr")
     add("--weights", type=Path, metavar="FILE", help="weights to use in place of the shipped ones")
+    add("--source", choices=SOURCES, help="which shipped weights (default: by the file's format)")
+    add("--wrap", action="store_true", help="keep a repeating texture seamless")
+    add("--compare", action="store_true", help="also write NAME_compare.png, beside bicubic")
     add("--tile", type=positive_integer, metavar="N", help="tile side; smaller takes less memory")
     add("--force", action="store_true", help=_FORCE)
     add(
@@ -68,8 +78,20 @@ def _add_decode_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _dispatch(arguments: argparse.Namespace) -> int:
+    _keep_compilations()
     # Imported late, so that help and mistyped arguments do not wait for JAX.
     return importlib.import_module(f"fsr_jax.cli.{arguments.command}").run(arguments)
+
+
+def _keep_compilations() -> None:
+    """Compiling takes longer than enlarging a small picture, so later runs reuse it."""
+    cache = platformdirs.user_cache_path("fsr-jax")
+    with contextlib.suppress(OSError):  # A read-only home only makes runs slower.
+        cache.mkdir(parents=True, exist_ok=True)
+    if os.access(cache, os.W_OK):
+        os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))
+        os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(_CACHE_BYTES))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
 
 
 if __name__ == "__main__":

@@ -9,8 +9,7 @@ import numpy as np
 import pyvips
 
 from fsr_jax.errors import InputError, require
-from fsr_jax.imaging.alpha import has_alpha, over_white
-from fsr_jax.imaging.levels import from_float, to_float
+from fsr_jax.imaging.alpha import as_rgb8
 
 # Some of these cannot be read. They are listed so that a folder's BMP or HEIC pictures are
 # named in an error, and not left out of a batch or a score in silence.
@@ -18,6 +17,7 @@ _SUFFIXES = {
     *(".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".tif", ".tiff", ".gif", ".avif"),
     *(".heic", ".heif", ".bmp", ".ppm", ".pgm", ".jxl", ".jp2"),
 }
+_LOSSY = ("jpeg", "uhdr", "heif")  # Loaders: JPEG, JPEG with an HDR gain map, and AVIF.
 _NUMBER_TYPES = ("uchar", "ushort", "float", "double")
 _COLOUR_SPACES = ("b-w", "grey16", "srgb", "rgb", "rgb16", "scrgb", "cmyk", "multiband")
 
@@ -31,6 +31,7 @@ class Picture:
 
     path: Path
     image: pyvips.Image  # Upright, and with the file's metadata.
+    lossy: bool = False
 
     @property
     def is_cmyk(self) -> bool:
@@ -45,7 +46,8 @@ class Picture:
     def without_inks(self) -> "Picture":
         """CMYK converted to sRGB; any other picture as it is."""
         with _reading(self.path):
-            return Picture(self.path, self.image.icc_transform("srgb")) if self.is_cmyk else self
+            image = self.image.icc_transform("srgb") if self.is_cmyk else self.image
+        return dataclasses.replace(self, image=image)
 
     def pixels(self) -> np.ndarray:
         """HxWxC, in the file's own number type."""
@@ -83,7 +85,7 @@ def open_picture(path: Path) -> Picture:
             and image.bands <= 4,
             f"{image.bands} channels of {image.format} in {image.interpretation} are not supported",
         )
-        return Picture(path, image.autorot())
+        return Picture(path, image.autorot(), _is_lossy(image, content))
 
 
 def read_rgb8(path: Path) -> np.ndarray:
@@ -91,14 +93,18 @@ def read_rgb8(path: Path) -> np.ndarray:
     pixels = open_picture(path).without_inks().pixels()
     with _reading(path):
         require(bool(np.isfinite(pixels).all()), "it holds NaN or infinity")
-    if pixels.dtype != np.uint8 or has_alpha(pixels):
-        pixels = from_float(over_white(to_float(pixels)), np.uint8)
-    return np.broadcast_to(pixels, (*pixels.shape[:2], 3))
+    return as_rgb8(pixels)
 
 
 def as_array(image: pyvips.Image) -> np.ndarray:
     # pyvips drops axes of length one.
     return np.reshape(image.numpy(), (image.height, image.width, image.bands))
+
+
+def _is_lossy(image: pyvips.Image, content: bytes) -> bool:
+    loader = image.get("vips-loader")
+    # libvips does not say which of WebP's two codecs a file uses; VP8L is the lossless one.
+    return b"VP8L" not in content if loader.startswith("webp") else loader.startswith(_LOSSY)
 
 
 def _has_more_frames(image: pyvips.Image, content: bytes) -> bool:

@@ -30,15 +30,17 @@ def all_shipped_weights() -> dict[tuple[str, int], Path]:
     return {(kind, int(scale)): path for path, (kind, _, scale) in names.items()}
 
 
+def shipped_scales(kind: str) -> list[int]:
+    return sorted(scale for name, scale in all_shipped_weights() if name == kind)
+
+
 def shipped_weights(scale: int, kind: str = "fsr") -> Path:
-    shipped = all_shipped_weights()
-    scales = ", ".join(f"x{each}" for name, each in shipped if name == kind)
+    scales = shipped_scales(kind)
     require(
-        (kind, scale) in shipped,
-        f"no weights are shipped for x{scale}, only for {scales}; "
-        "give your own weights, or use the fractal method, which needs none",
+        scale in scales,
+        f"no weights are shipped for x{scale}, only for {', '.join(f'x{n}' for n in scales)}",
     )
-    return shipped[kind, scale]
+    return all_shipped_weights()[kind, scale]
 
 
 def write_weights(path: Path, model: Model) -> None:

@@ -26,7 +26,8 @@ def turned_blocks_at(
     plane: Float[Array, "h w"], corners: Int[Array, "*b 2"], isometry: Int[Array, "*b"], size: int
 ) -> Float[Array, "*b size size"]:
     """The blocks whose top-left (row, column) are `corners`, each in its own isometry."""
-    row, column = source_of(*jnp.indices((ISOMETRIES, size, size), sparse=True), size)
+    each, row, column = jnp.indices((ISOMETRIES, size, size), sparse=True)
+    row, column = source_of(each, row, column, size)
     offsets = row * plane.shape[1] + column
     starts = corners[..., 0] * plane.shape[1] + corners[..., 1]
     return jnp.take(plane.ravel(), starts[..., None, None] + offsets[isometry], mode="clip")

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from fsr_jax.imaging.levels import to_float
+from fsr_jax.imaging.levels import from_float, to_float
 
 # A pixel this much fainter than a neighbour counts as hidden. Editors that premultiply leave
 # such pixels with badly rounded colours, which the neighbour's opacity would bring into view.
@@ -18,6 +18,13 @@ def has_alpha(pixels: np.ndarray) -> bool:
 def over_white(values: np.ndarray) -> np.ndarray:
     """Floats in 0 to 1 as they look on a white page, without their alpha."""
     return 1 + values[..., -1:] * (values[..., :-1] - 1) if has_alpha(values) else values
+
+
+def as_rgb8(pixels: np.ndarray) -> np.ndarray:
+    """HxWxC as 8-bit RGB: grey repeated, and transparency over white."""
+    if pixels.dtype != np.uint8 or has_alpha(pixels):
+        pixels = from_float(over_white(to_float(pixels)), np.uint8)
+    return np.broadcast_to(pixels, (*pixels.shape[:2], 3))
 
 
 def fill_hidden(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:

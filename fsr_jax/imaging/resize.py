@@ -58,11 +58,14 @@ def cubic_filter(factor: Fraction) -> Filter:
     centres = (np.arange(factor.numerator) + 0.5) / float(factor) - 0.5
     first = math.floor(centres[0] - KERNEL_RADIUS * stretch) + 1
     window = np.arange(first, math.ceil(centres[-1] + KERNEL_RADIUS * stretch))
-    distance = np.abs(window - centres[:, None]) / stretch
+    weights = cubic(np.abs(window - centres[:, None]) / stretch)
+    return Filter(weights / weights.sum(axis=1, keepdims=True), factor.denominator, -first)
+
+
+def cubic(distance: np.ndarray) -> np.ndarray:
     near = (1.5 * distance - 2.5) * distance**2 + 1
     far = ((-0.5 * distance + 2.5) * distance - 4) * distance + 2
-    weights = np.select([distance <= 1, distance < 2], [near, far])
-    return Filter(weights / weights.sum(axis=1, keepdims=True), factor.denominator, -first)
+    return np.select([distance <= 1, distance < 2], [near, far])
 
 
 def filter_axis(image: Array, axis: int, taps: Filter) -> Array:

@@ -19,7 +19,7 @@ from fsr_jax.imaging.consistency import consistent_enlarge, project
 from fsr_jax.imaging.resize import resize
 from fsr_jax.methods.upscaler import Upscaler
 
-_LARGEST_SCALE = 8
+_LARGEST_SCALE = 8  # What three doublings reach.
 _PROJECTION_RADIUS = 7
 
 # Contraction ratios of 1.2 and 1.5. An input pixel holds much, so its ranges are the smaller.

@@ -42,7 +42,7 @@ class ModelSettings:
     method: str = "fsr"  # Or quadtree-net. The weights of fsr serve cnn too.
     scale: int = 4
     channels: int = 3  # Red, green and blue; or 1 for luma.
-    degradation: str = "bicubic"  # How the training inputs were made from their targets.
+    degradation: str = "bicubic"  # Or compressed: how training inputs were made from targets.
     error_network: ErrorNetworkSettings = ErrorNetworkSettings()
     projection: ProjectionSettings = ProjectionSettings()
     collage: CollageSettings = CollageSettings()
@@ -55,7 +55,11 @@ class ModelSettings:
         require(self.scale >= 2, "scale must be at least 2")
         channels = _CHANNELS[self.method]
         require(self.channels == channels, f"channels must be {channels} for {self.method}")
-        require(self.degradation == "bicubic", "degradation must be bicubic")
+        require(
+            self.degradation == "bicubic"
+            or (self.method, self.degradation) == ("fsr", "compressed"),
+            "degradation must be bicubic or, for fsr, compressed",
+        )
         for name in self._unused():
             require(
                 getattr(self, name) == getattr(ModelSettings, name),

@@ -11,7 +11,11 @@ class Method(NamedTuple):
     summary: str
     model: str | None = None  # The kind of weights that it needs, named after its main method.
     options: tuple[str, ...] = ()  # The keyword arguments of its `build`.
+    reach: int | None = None  # With no weights, the largest scale of one pass, if it has one.
 
+
+# What a picture has been through. A model with weights for "compressed" ships them under that name.
+SOURCES = ("clean", "compressed")
 
 _QUADTREE_OPTIONS = (
     *("largest", "smallest", "threshold", "domain_step", "window", "max_contrast"),
@@ -23,7 +27,7 @@ METHODS = {
         "network, fractal collage and recovery; the best", "fsr", ("radius", "matches", "passes")
     ),
     "cnn": Method("the first network alone; quicker", "fsr"),
-    "fractal": Method("grown from the picture's own parts; needs no weights"),
+    "fractal": Method("grown from the picture's own parts; needs no weights", reach=8),
     "quadtree": Method("the fractal paper's decode alone", None, _QUADTREE_OPTIONS),
     "quadtree-bicubic": Method("that decode and its error, by bicubic", None, _QUADTREE_OPTIONS),
     "quadtree-net": Method(

@@ -12,6 +12,7 @@ from PIL import Image
 
 import fsr_jax
 from fsr_jax.cli.main import main
+from fsr_jax.files.pictures import read_rgb8
 from fsr_jax.files.weights import shipped_weights, weights_hash
 from tests.commands import error_line, files, save_noise
 
@@ -36,7 +37,11 @@ def test_the_default_command_gives_the_librarys_result_beside_the_input():
         (["cut.jpg"], "cut.jpg: it is damaged"),
         (["nothing"], "no pictures in nothing"),
         (["a.png", "--method", "best"], "unknown method 'best'; choose from fsr, cnn, fractal"),
-        (["a.png", "--scale", "0"], "not a positive whole number"),
+        (["a.png", "--scale", "0"], "above 1 and up to 16, not 0"),
+        (["a.png", "--scale", "nan"], "above 1 and up to 16"),
+        (["a.png", "--scale", "2", "--width", "20"], "give --scale, or --width"),
+        (["a.png", "--width", "4"], "that size is 0.5 times 8x6"),
+        (["a.png", "--method", "quadtree", "--weights", "a.png"], "takes no weights"),
         (["a.png", "--scale", "2", "--weights", shipped_weights(4)], "weights for x4, not x2"),
         (["a.png", "--weights", "missing"], "cannot read weights missing"),
         (["a.png", "--weights", "a.png"], "damaged or not weights"),
@@ -46,13 +51,15 @@ def test_the_default_command_gives_the_librarys_result_beside_the_input():
         (["a.png", "-o", "a.png", "--force"], "never overwritten"),
         (["a.png", "-o", "link.png", "--force"], "never overwritten"),
         (["a.png", "cut.png", "-o", "b.png"], "names one file"),
-        (["a.png", "--method", "bicubic", "--scale", "5000"], "past the limit of 1000 megapixels"),
-        (["a.png", "--method", "bicubic", "--scale", "2100", "-o", "a.webp"], "WebP's limit"),
+        (["large.png", "--scale", "16"], "past the limit of 1000 megapixels"),
+        (["large.png", "--method", "bicubic", "--scale", "6", "-o", "a.webp"], "WebP's limit"),
+        (["large.png", "--method", "quadtree"], "3000x2000 is past this method's limit"),
     ],
 )
 def test_bad_input_gets_one_line_and_changes_no_file(capsys, arguments, message):
     save_noise(Path("a.png"))
     Path("link.png").symlink_to("a.png")
+    Image.new("1", (3000, 2000)).save("large.png")
     Path("empty.png").touch()
     Path("text.png").write_text("not a picture")
     Path("nothing").mkdir()
@@ -98,6 +105,56 @@ def test_a_rerun_from_a_shell_pattern_skips_too():
     before = files()
     assert main([*QUICK, "a.png", "a_x4.png"]) == 0
     assert files() == before
+
+
+def test_a_result_older_than_its_source_is_not_called_done(capsys):
+    save_noise(Path("a.png"))
+    assert main([*QUICK, "a.png"]) == 0
+    os.utime("a_x4.png", (0, 0))
+    assert "a_x4.png exists; --force" in error_line(capsys, main, *QUICK, "a.png")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name", "size"),
+    [
+        (["--scale", "2.5"], "a_x2.5.png", (20, 15)),
+        (["--width", "21"], "a_w21.png", (21, 16)),
+        (["--width", "100", "--height", "9"], "a_w100h9.png", (12, 9)),
+    ],
+)
+def test_any_size_is_reached_and_named(arguments, name, size):
+    save_noise(Path("a.png"))
+    assert main([*QUICK, "a.png", *arguments]) == 0
+    assert Image.open(name).size == size
+
+
+def test_a_comparison_holds_both_and_is_not_taken_for_an_input():
+    pixels = save_noise(Path("a.png"), (32, 32, 3))
+    for _ in range(2):
+        assert main(["upscale", ".", "--compare"]) == 0
+    assert sorted(files()) == ["a.png", "a_x4.png", "a_x4_compare.png"]
+    sheet = np.asarray(Image.open("a_x4_compare.png"))
+    np.testing.assert_array_equal(sheet[-128:, :128], fsr_jax.upscale(pixels, 4, "bicubic"))
+    np.testing.assert_array_equal(sheet[-128:, -128:], Image.open("a_x4.png"))
+    assert sheet[:-128].min() < 100, "it has no labels"
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "arguments", "source"),
+    [
+        ("a.jpg", {}, [], "compressed"),
+        ("a.png", {"format": "JPEG"}, [], "compressed"),
+        ("a.webp", {}, [], "compressed"),
+        ("a.webp", {"lossless": True}, [], "clean"),
+        ("a.jpg", {}, ["--source", "clean"], "clean"),
+        ("a.png", {}, ["--source", "compressed"], "compressed"),
+    ],
+)
+def test_a_lossy_file_gets_the_weights_for_it(name, options, arguments, source):
+    save_noise(Path(name), (32, 32, 3), **options)
+    assert main(["upscale", name, "--method", "cnn", "-o", "b.png", *arguments]) == 0
+    expected = fsr_jax.upscale(read_rgb8(Path(name)), 4, "cnn", source=source)
+    np.testing.assert_array_equal(Image.open("b.png"), expected)
 
 
 def test_two_inputs_never_land_on_one_output(capsys):

@@ -54,9 +54,9 @@ def test_it_composes_with_jit_and_vmap():
         ({"window": 20}, "window must be"),
         ({"threshold": float("nan")}, "threshold must"),
         ({"method": "quadtree-net", "weights": shipped_weights(4)}, "for fsr, not quadtree-net"),
-        ({"scale": 200}, "100x100 is past this method's limit of 1700 pixels"),
+        ({"scale": 16}, "600x600 is past this method's limit of 265625 pixels"),
     ],
 )
 def test_bad_settings_are_named(arguments, message):
     with pytest.raises(fsr_jax.InputError, match=message):
-        fsr_jax.upscale(np.zeros((100, 100)), **{"method": "quadtree"} | arguments)
+        fsr_jax.upscale(np.zeros((600, 600)), **{"method": "quadtree"} | arguments)

@@ -90,7 +90,7 @@ def test_an_interrupted_run_resumes_to_the_same_bytes(finished, tmp_path, monkey
         return dataclasses.replace(stage, batch=batch)
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit) as stop:
-        patch.setattr(train.run, "STAGES", [interrupted_stage])
+        patch.setitem(train.run.STAGES, "fsr", [interrupted_stage])
         main(smoke(tmp_path))
     assert stop.value.code == 128 + signal.SIGTERM
     assert main(smoke(tmp_path)) == 0
