@@ -49,13 +49,13 @@ def _train(arguments: argparse.Namespace) -> None:
     config = dataclasses.replace(config, data=data)
     if arguments.steps:
         config = cap_steps(config, arguments.steps)
-    use_cores_as_devices(config)
+    _use_cores_as_devices(config)
     workdir = arguments.workdir or Path("runs") / Path(arguments.config).stem
     train(config, *load_pictures(config), workdir, arguments.init)
     print(f"Wrote {workdir / 'weights.safetensors'}")
 
 
-def use_cores_as_devices(config: Config) -> None:
+def _use_cores_as_devices(config: Config) -> None:
     """XLA spreads one gradient badly over cores; a device for each nearly doubles the speed."""
     chosen_by_user = "device_count" in os.environ.get("XLA_FLAGS", "")
     if chosen_by_user or jax.config.values["jax_num_cpu_devices"] > 0:

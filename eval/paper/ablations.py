@@ -28,6 +28,8 @@ _BUDGET = (
     "model.error_network.blocks=4",
     "error_stage.batch_size=8",
     "error_stage.patch_size=24",
+    # Against the loss of so small a patch, the paper's penalty shrinks the blocks to nothing.
+    "error_stage.weight_decay=0",
     "data.pool=128",
 )
 

@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         add("--out", type=Path, default=Path("out/paper"), metavar="DIR", help="default: out/paper")
         if name != "figure11":
             add("--train", required=True, metavar="DIR", help="pictures to train on, or 'sample'")
-            add("--steps", type=positive_integer, default=400, help="for each row (default: 400)")
+            add("--steps", type=positive_integer, default=300, help="for each row (default: 300)")
             add("--set", nargs="+", default=[], metavar="KEY=VALUE", help="change the config")
     return run_command(parser, _measure, argv)
 

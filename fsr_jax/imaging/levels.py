@@ -13,5 +13,8 @@ def from_float(values: np.ndarray, dtype: np.dtype | type) -> np.ndarray:
     """Rounds and clips for an integer type. Floats keep values outside 0 to 1."""
     if np.dtype(dtype).kind == "f":
         return values.astype(dtype, copy=False)
-    top = np.iinfo(dtype).max
-    return np.floor(np.clip(values, 0, 1) * top + 0.5).astype(dtype)
+    # In place, as a picture can be large. The cast rounds down, and so the half rounds up.
+    levels = np.clip(values, 0, 1)
+    levels *= np.iinfo(dtype).max
+    levels += 0.5
+    return levels.astype(dtype)
