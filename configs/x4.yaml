@@ -6,5 +6,5 @@ model:
 error_stage:
   steps: 18000
 recovery_stage:
-  steps: 9000
+  steps: 6000
 checkpoint_steps: 1500

@@ -5,6 +5,7 @@ import contextlib
 import importlib
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -88,10 +89,12 @@ def _keep_compilations() -> None:
     cache = platformdirs.user_cache_path("fsr-jax")
     with contextlib.suppress(OSError):  # A read-only home only makes runs slower.
         cache.mkdir(parents=True, exist_ok=True)
-    if os.access(cache, os.W_OK):
-        os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))
-        os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(_CACHE_BYTES))
+    if os.access(cache, os.W_OK) and "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = str(cache)
+        os.environ["JAX_COMPILATION_CACHE_MAX_SIZE"] = str(_CACHE_BYTES)
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    # An entry that cannot be read or written is compiled again, so there is nothing to act on.
+    warnings.filterwarnings("ignore", "Error .* persistent compilation cache")
 
 
 if __name__ == "__main__":
