@@ -36,10 +36,12 @@ def main() -> None:
     settings, params = model.settings, jax.device_put(model.params)
     draft = fsr.draft(settings, params, small)
     estimate = median_seconds(cnn.estimate, settings, params, small)
+    collages = median_seconds(fsr.draft, settings, params, small) - estimate
+    recovery = median_seconds(fsr.recover, settings, params, small, draft)
     stages = {
         "error network": estimate,
-        "collages": median_seconds(fsr.draft, settings, params, small) - estimate,
-        "recovery network": median_seconds(fsr.recover, settings, params, small, draft),
+        "collages": settings.rounds * collages,
+        "recovery network": settings.rounds * recovery,
         "projection": median_seconds(cnn.finish, settings, draft.estimate, small),
     }
     print("Stages of fsr:")

@@ -1,4 +1,4 @@
-# The shipped x4 model. Every key, and its default, is in docs/training.md.
+# Both networks at x4, from nothing; x4_rounds finishes them. Every key is in docs/training.md.
 model:
   scale: 4
   error_network: {blocks: 6, channels: 48}

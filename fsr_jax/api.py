@@ -12,7 +12,7 @@ from fsr_jax.errors import require
 from fsr_jax.files.weights import read_weights, shipped_scales, shipped_weights
 from fsr_jax.goal import LARGEST_SCALE, Goal, whole_passes
 from fsr_jax.methods.borrowed import at_smaller_scale
-from fsr_jax.methods.names import SOURCES, find_method, method_module
+from fsr_jax.methods.names import find_method, method_module
 from fsr_jax.methods.upscaler import Upscaler
 from fsr_jax.pixels import apply_passes, check_pixels
 from fsr_jax.tiling import DEFAULT_TILE
@@ -25,13 +25,12 @@ def load(
     scale: int = 4,
     *,
     weights: WeightsPath = None,
-    source: str = "clean",
     **options: Any,
 ) -> Upscaler:
     """Builds a method as a pure function of float pictures, for use under `jit` and `vmap`.
 
-    `weights` is a file that the trainer wrote. The default is a shipped one, which `source`
-    chooses: "clean", or "compressed" for pictures that have been JPEGs.
+    `weights` is a file that the trainer wrote. The default is the shipped one for `scale` or,
+    failing that, for the next scale up.
     `options` change the method; docs/usage.md lists them.
 
     >>> import jax, numpy, fsr_jax
@@ -43,7 +42,6 @@ def load(
         isinstance(scale, numbers.Integral) and scale >= 2,
         f"the scale must be a whole number from 2 up, not {scale!r}",
     )
-    require(source in SOURCES, f"unknown source '{source}'; choose from {', '.join(SOURCES)}")
     for name in options:
         choices = ", ".join(entry.options) or "none"
         require(name in entry.options, f"unknown option '{name}'; {method} takes {choices}")
@@ -52,8 +50,7 @@ def load(
         require(weights is None, f"{method} takes no weights")
         return build(scale, **options)
     if weights is None:
-        kind = f"{entry.model}-{source}"
-        kind = kind if shipped_scales(kind) else entry.model
+        kind = entry.model
         nearest = min((each for each in shipped_scales(kind) if each >= scale), default=scale)
         model = read_weights(shipped_weights(nearest, kind))
         upscaler = build(model, **options)
@@ -71,7 +68,6 @@ def upscale(
     method: str = "fsr",
     *,
     weights: WeightsPath = None,
-    source: str = "clean",
     width: int | None = None,
     height: int | None = None,
     wrap: bool = False,
@@ -91,22 +87,18 @@ def upscale(
     """
     pixels, goal = np.asarray(image), Goal(scale, width, height)
     check_pixels(pixels)
-    passes = load_passes(method, goal.ratio(*pixels.shape[:2]), weights, source, **options)
+    passes = load_passes(method, goal.ratio(*pixels.shape[:2]), weights, **options)
     return apply_passes(passes, pixels, goal.size(*pixels.shape[:2]), tile=tile, wrap=wrap)
 
 
 def load_passes(
-    method: str, ratio: float, weights: WeightsPath = None, source: str = "clean", **options: Any
+    method: str, ratio: float, weights: WeightsPath = None, **options: Any
 ) -> list[Upscaler]:
     """The methods, one after another, that enlarge by about `ratio`."""
     entry = find_method(method)
     reach = entry.reach or LARGEST_SCALE
     if entry.model and weights is None:
         reach = max(shipped_scales(entry.model))
-    passes = [
-        # Only the first pass sees the file's artefacts.
-        load(method, factor, weights=weights, source="clean" if index else source, **options)
-        for index, factor in enumerate(whole_passes(ratio, reach))
-    ]
+    passes = [load(method, each, weights=weights, **options) for each in whole_passes(ratio, reach)]
     # Bicubic reaches a fractional scale by the final resize alone.
     return [] if method == "bicubic" and ratio % 1 else passes

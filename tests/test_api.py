@@ -24,11 +24,13 @@ def test_the_docstrings_examples_run():
     assert attempted and not failed
 
 
-@pytest.mark.parametrize("method", ["cnn", "fsr"])
-def test_the_shipped_weights_beat_bicubic_clearly(pair, method):
-    small, target = pair
-    ours, bicubic = (psnr(fsr_jax.upscale(small, method=m), target, 4) for m in (method, "bicubic"))
-    assert ours > bicubic + 2
+@pytest.mark.parametrize(
+    ("method", "recorded"), [("bicubic", 26.84), ("cnn", 29.74), ("fsr", 29.77)]
+)
+def test_the_shipped_weights_give_what_they_gave_when_trained(method, recorded):
+    small, target = make_pair(skimage.data.astronaut(), 4)
+    result = fsr_jax.upscale(small, method=method)
+    assert psnr(result, target, 4) == pytest.approx(recorded, abs=0.01)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float16, np.float32, np.float64])
@@ -102,7 +104,6 @@ def test_options_reach_the_collage():
         (np.full((4, 4), np.nan), {}, "NaN"),
         (np.zeros((4, 4)), {"method": "best"}, "unknown method 'best'"),
         (np.zeros((4, 4)), {"scale": 17}, "up to 16"),
-        (np.zeros((4, 4)), {"source": "jpeg"}, "unknown source"),
         (np.zeros((4, 4)), {"sharpen": 1}, "unknown option 'sharpen'"),
         (np.zeros((4, 4)), {"radius": 0}, "radius must be positive"),
         (np.zeros((4, 4)), {"tile": 0}, "tile must be"),

@@ -43,9 +43,10 @@ class DataConfig:
     window: int = 72  # The side, in input pixels, of validation crops and of pooled crops.
     pool: int = 512  # Searched crops that the last stage holds in memory.
     pool_steps: int = 3000  # Steps after which it makes new ones.
+    candidates: int = 1  # A pooled crop is the one with the most straight edges of this many.
 
     def __post_init__(self) -> None:
-        for name in ("held_out", "window", "pool", "pool_steps"):
+        for name in ("held_out", "window", "pool", "pool_steps", "candidates"):
             require(getattr(self, name) > 0, f"{name} must be positive")
 
 

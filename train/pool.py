@@ -12,7 +12,7 @@ import numpy as np
 from jaxtyping import Array
 
 from train.config import Config, StageConfig
-from train.patches import Pictures, random_patch, reorient
+from train.patches import Pictures, reorient, straightest_patch
 from train.step import Batch
 
 # A tree of square pictures. The first has the input's size, and the others a multiple of it.
@@ -34,9 +34,8 @@ def pooled_batches(
         rng = np.random.default_rng([config.seed, _POOL, number])
         # A short run has no use for more crops than it draws patches.
         count = min(data.pool, stage.steps * stage.batch_size)
-        crops = [
-            random_patch(pictures, data.window * config.model.scale, rng) for _ in range(count)
-        ]
+        size = data.window * config.model.scale
+        crops = [straightest_patch(pictures, size, data.candidates, rng) for _ in range(count)]
         devices, streams = jax.local_devices(), rng.spawn(count)
 
         def example(index: int) -> Example:

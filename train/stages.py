@@ -4,6 +4,7 @@ A batch depends only on the seed, the stage and the step, so a resumed run needs
 """
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -65,7 +66,8 @@ def recovery_stage(config: Config, pictures: Pictures, params: Params) -> Stage:
     def prepare(target: Array, rng: np.random.Generator) -> Example:
         clean = settings.degradation == "bicubic"
         small = None if clean else compressed_input(np.asarray(target), settings.scale, rng)
-        return _example(settings, params, small, target)
+        # One network serves every round. Earlier rounds use the weights that it started from.
+        return _example(settings, params, small, target, int(rng.integers(settings.rounds)))
 
     def loss(trained: Params, examples: Example) -> Array:
         small, target, draft = jax.tree.map(lambda x: x.astype(jnp.float32), examples)
@@ -109,12 +111,12 @@ def _luma_pair(settings: ModelSettings, target: Array) -> list[Array]:
     return [luma(levels / 255) for levels in _as_levels(settings, None, target)]
 
 
-@jit_stage
+@functools.partial(jax.jit, static_argnames=("settings", "after"))
 def _example(
-    settings: ModelSettings, params: Params, given: Array | None, target: Array
+    settings: ModelSettings, params: Params, given: Array | None, target: Array, after: int
 ) -> Example:
     small, levels = _as_levels(settings, given, target)
-    draft = fsr.draft(settings, params, small / 255)
+    draft = fsr.draft(settings, params, small / 255, after)
     draft = draft._replace(estimate=draft.estimate - levels / 255)
     return Example(
         small.astype(jnp.uint8), target, jax.tree.map(lambda x: x.astype(jnp.float16), draft)

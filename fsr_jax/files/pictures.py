@@ -17,7 +17,6 @@ _SUFFIXES = {
     *(".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".tif", ".tiff", ".gif", ".avif"),
     *(".heic", ".heif", ".bmp", ".ppm", ".pgm", ".jxl", ".jp2"),
 }
-_LOSSY = ("jpeg", "uhdr", "heif")  # Loaders: JPEG, JPEG with an HDR gain map, and AVIF.
 _NUMBER_TYPES = ("uchar", "ushort", "float", "double")
 _COLOUR_SPACES = ("b-w", "grey16", "srgb", "rgb", "rgb16", "scrgb", "cmyk", "multiband")
 
@@ -31,7 +30,6 @@ class Picture:
 
     path: Path
     image: pyvips.Image  # Upright, and with the file's metadata.
-    lossy: bool = False
 
     @property
     def is_cmyk(self) -> bool:
@@ -85,7 +83,7 @@ def open_picture(path: Path) -> Picture:
             and image.bands <= 4,
             f"{image.bands} channels of {image.format} in {image.interpretation} are not supported",
         )
-        return Picture(path, image.autorot(), _is_lossy(image, content))
+        return Picture(path, image.autorot())
 
 
 def read_rgb8(path: Path) -> np.ndarray:
@@ -99,12 +97,6 @@ def read_rgb8(path: Path) -> np.ndarray:
 def as_array(image: pyvips.Image) -> np.ndarray:
     # pyvips drops axes of length one.
     return np.reshape(image.numpy(), (image.height, image.width, image.bands))
-
-
-def _is_lossy(image: pyvips.Image, content: bytes) -> bool:
-    loader = image.get("vips-loader")
-    # libvips does not say which of WebP's two codecs a file uses; VP8L is the lossless one.
-    return b"VP8L" not in content if loader.startswith("webp") else loader.startswith(_LOSSY)
 
 
 def _has_more_frames(image: pyvips.Image, content: bytes) -> bool:

@@ -31,26 +31,42 @@ class Draft(NamedTuple):
 def build(model: Model, **collage_options: int) -> Upscaler:
     collage = with_changes(model.settings.collage, collage_options)
     settings, scale = dataclasses.replace(model.settings, collage=collage), model.settings.scale
-    halo = (
-        cnn.estimate_halo(settings)
-        + max(math.ceil(settings.collage.halo / scale), KERNEL_RADIUS)
-        + settings.recovery_network.halo
-        + cnn.finish_halo(settings)
-    )
     alignment = math.lcm(settings.collage.alignment, scale) // scale
+    one_round = (
+        max(math.ceil(settings.collage.halo / scale), KERNEL_RADIUS)
+        + settings.recovery_network.halo
+    )
+    # A later round needs whole cells of the one before.
+    rounds = one_round + (settings.rounds - 1) * (one_round + alignment)
+    halo = cnn.estimate_halo(settings) + rounds + cnn.finish_halo(settings)
     params = jax.device_put(model.params)
 
     def enlarge_rgb(small: Array) -> Array:
-        recovered = recover(settings, params, small, draft(settings, params, small))
-        return cnn.finish(settings, recovered, small)
+        return cnn.finish(settings, refine(settings, params, small, settings.rounds), small)
 
     return Upscaler(enlarge_rgb, scale, halo, alignment)
 
 
-def draft(settings: ModelSettings, params: Params, small: Float[Array, "h w 3"]) -> Draft:
+def refine(
+    settings: ModelSettings, params: Params, small: Float[Array, "h w 3"], rounds: int
+) -> Float[Array, "H W 3"]:
+    """The estimate after so many rounds of collage and recovery."""
     estimate = cnn.estimate(settings, params, small)
-    plane, residual = _luma_and_residual(settings, estimate, small)
-    return Draft(estimate, residual, make_collages(plane, settings.collage))
+    for index in range(rounds):
+        inputs = small, _draft_from(settings, estimate, small)
+        # Shown every other round upside down, the network does not repeat its own mistakes.
+        if index % 2:
+            estimate = _upside_down(recover(settings, params, *_upside_down(inputs)))
+        else:
+            estimate = recover(settings, params, *inputs)
+    return estimate
+
+
+def draft(
+    settings: ModelSettings, params: Params, small: Float[Array, "h w 3"], after: int = 0
+) -> Draft:
+    """What the recovery network is given `after` so many rounds."""
+    return _draft_from(settings, refine(settings, params, small, after), small)
 
 
 @jit_stage
@@ -75,6 +91,16 @@ def initial_params(settings: ModelSettings, key: Array) -> Params:
     drafted = Draft(jnp.zeros((scale, scale, 3)), pixel, Collages(planes, planes, planes))
     recovery = _network(settings).init(recovery_key, _inputs(scale, pixel, drafted))["params"]
     return cnn.initial_params(settings, error_key) | {"recovery_network": recovery}
+
+
+def _draft_from(settings: ModelSettings, estimate: Array, small: Array) -> Draft:
+    plane, residual = _luma_and_residual(settings, estimate, small)
+    return Draft(estimate, residual, make_collages(plane, settings.collage))
+
+
+@jax.jit
+def _upside_down(pictures: Any) -> Any:
+    return jax.tree.map(lambda picture: picture[::-1, ::-1], pictures)
 
 
 @jit_stage

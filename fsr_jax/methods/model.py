@@ -32,7 +32,7 @@ class ProjectionSettings:
 # For each kind of model: the channels that it works in, and the settings that only it has.
 _CHANNELS = {"fsr": 3, "quadtree-net": 1}
 _OWN_SETTINGS = {
-    "fsr": ("projection", "collage", "recovery_network"),
+    "fsr": ("projection", "collage", "recovery_network", "rounds"),
     "quadtree-net": ("quadtree", "decode"),
 }
 
@@ -47,12 +47,14 @@ class ModelSettings:
     projection: ProjectionSettings = ProjectionSettings()
     collage: CollageSettings = CollageSettings()
     recovery_network: RecoveryNetworkSettings = RecoveryNetworkSettings()
+    rounds: int = 1  # Of collage and recovery, each on the result of the last.
     quadtree: QuadtreeSettings = QuadtreeSettings()
     decode: DecodeSettings = DecodeSettings()
 
     def __post_init__(self) -> None:
         require(self.method in _CHANNELS, f"method must be {' or '.join(_CHANNELS)}")
         require(self.scale >= 2, "scale must be at least 2")
+        require(self.rounds > 0, "rounds must be positive")
         channels = _CHANNELS[self.method]
         require(self.channels == channels, f"channels must be {channels} for {self.method}")
         require(

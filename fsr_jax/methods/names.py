@@ -14,9 +14,6 @@ class Method(NamedTuple):
     reach: int | None = None  # With no weights, the largest scale of one pass, if it has one.
 
 
-# What a picture has been through. A model with weights for "compressed" ships them under that name.
-SOURCES = ("clean", "compressed")
-
 _QUADTREE_OPTIONS = (
     *("largest", "smallest", "threshold", "domain_step", "window", "max_contrast"),
     *("tolerance", "max_passes"),

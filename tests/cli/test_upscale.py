@@ -12,7 +12,6 @@ from PIL import Image
 
 import fsr_jax
 from fsr_jax.cli.main import main
-from fsr_jax.files.pictures import read_rgb8
 from fsr_jax.files.weights import shipped_weights, weights_hash
 from tests.commands import error_line, files, save_noise
 
@@ -137,24 +136,6 @@ def test_a_comparison_holds_both_and_is_not_taken_for_an_input():
     np.testing.assert_array_equal(sheet[-128:, :128], fsr_jax.upscale(pixels, 4, "bicubic"))
     np.testing.assert_array_equal(sheet[-128:, -128:], Image.open("a_x4.png"))
     assert sheet[:-128].min() < 100, "it has no labels"
-
-
-@pytest.mark.parametrize(
-    ("name", "options", "arguments", "source"),
-    [
-        ("a.jpg", {}, [], "compressed"),
-        ("a.png", {"format": "JPEG"}, [], "compressed"),
-        ("a.webp", {}, [], "compressed"),
-        ("a.webp", {"lossless": True}, [], "clean"),
-        ("a.jpg", {}, ["--source", "clean"], "clean"),
-        ("a.png", {}, ["--source", "compressed"], "compressed"),
-    ],
-)
-def test_a_lossy_file_gets_the_weights_for_it(name, options, arguments, source):
-    save_noise(Path(name), (32, 32, 3), **options)
-    assert main(["upscale", name, "--method", "cnn", "-o", "b.png", *arguments]) == 0
-    expected = fsr_jax.upscale(read_rgb8(Path(name)), 4, "cnn", source=source)
-    np.testing.assert_array_equal(Image.open("b.png"), expected)
 
 
 def test_two_inputs_never_land_on_one_output(capsys):
