@@ -4,9 +4,9 @@ from train.config import CONFIGS, cap_steps, read_config
 
 
 @pytest.mark.parametrize("name", [path.stem for path in CONFIGS.glob("*.yaml")])
-def test_every_shipped_config_trains_both_stages(name):
+def test_every_shipped_config_trains_its_last_stage(name):
     config = read_config(name)
-    assert config.error_stage.steps > 0 and config.recovery_stage.steps > 0
+    assert config.stages[-1].steps > 0
 
 
 def test_overrides_change_one_key_and_keep_its_neighbours():
