@@ -36,7 +36,8 @@ def straightest_patch(
 def _straightness(patch: np.ndarray) -> float:
     """The share of gradient energy that keeps one direction within small squares."""
     down, across = np.gradient(patch[..., 1].astype(np.float32))
-    doubled = (across + 1j * down) ** 2  # At twice its angle, a gradient agrees with its opposite.
+    # At twice its angle, a gradient agrees with its opposite.
+    doubled: np.ndarray = np.square(across + 1j * down)
     count = len(patch) // _SQUARE
     squares = doubled[: count * _SQUARE, : count * _SQUARE].reshape(count, _SQUARE, count, _SQUARE)
     # The floor keeps a blank sky with one wire from winning.
