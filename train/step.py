@@ -58,7 +58,7 @@ def make_step(
     """A function from a state and a whole batch to the next state and the batch's loss."""
 
     def on_device(state: State, share: Batch) -> tuple[State, Array]:
-        value, gradient = jax.lax.pmean(jax.value_and_grad(loss)(state.params, share), "devices")
+        value, gradient = jax.lax.pmean(_mean_gradient(loss, state.params, share), "devices")
         updates, moments = optimiser.update(gradient, state.optimiser, state.params)
         return State(optax.apply_updates(state.params, updates), moments), value
 
@@ -69,3 +69,13 @@ def make_step(
         return parallel(state, shares)
 
     return step
+
+
+def _mean_gradient(loss: Loss, params: Params, batch: Batch) -> tuple[Array, Params]:
+    """The loss and its gradient. A CPU takes a patch at a time, which stays in its cache."""
+    differentiate = jax.value_and_grad(loss)
+    if jax.default_backend() != "cpu":
+        return differentiate(params, batch)
+    patches = jax.tree.map(lambda x: x[:, None], batch)
+    each = jax.lax.map(lambda patch: differentiate(params, patch), patches)
+    return jax.tree.map(lambda x: x.mean(axis=0), each)

@@ -8,7 +8,8 @@ from jaxtyping import Array, Float
 
 from fsr_jax.errors import require
 from fsr_jax.imaging.shuffle import pixel_shuffle
-from fsr_jax.networks.layers import OUTPUT_VARIANCE, ReluBlock, ResidualBlock, convolution
+from fsr_jax.networks.convolution import convolution
+from fsr_jax.networks.layers import OUTPUT_VARIANCE, ReluBlock, ResidualBlock
 
 
 @dataclasses.dataclass(frozen=True)

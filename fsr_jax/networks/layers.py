@@ -3,19 +3,10 @@
 import flax.linen as nn
 from jaxtyping import Array, Float
 
+from fsr_jax.networks.convolution import convolution, gate_convolution
+
 # Initial variance of a network's last layers: it starts as almost no correction.
 OUTPUT_VARIANCE = 1e-3
-
-
-def convolution(features: int, size: int, name: str, variance: float = 1.0) -> nn.Conv:
-    """A square convolution with no bias, whose output starts at `variance` times its input's."""
-    return nn.Conv(
-        features,
-        (size, size),
-        use_bias=False,
-        kernel_init=nn.initializers.variance_scaling(variance, "fan_in", "normal"),
-        name=name,
-    )
 
 
 class ReluBlock(nn.Module):
@@ -44,5 +35,5 @@ class ResidualBlock(nn.Module):
         bend = bend.reshape((1,) * (features.ndim - 1) + (channels,))
         hidden = hidden * nn.sigmoid(hidden + bend)
         update = convolution(channels, 3, "second", variance=0.1)(hidden)
-        gate = 2 * nn.sigmoid(nn.Conv(channels, (1, 1), name="gate")(features))
+        gate = 2 * nn.sigmoid(gate_convolution(channels, "gate")(features))
         return features + gate * update

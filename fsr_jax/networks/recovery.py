@@ -7,7 +7,8 @@ from jaxtyping import Array, Float
 
 from fsr_jax.errors import require
 from fsr_jax.imaging.shuffle import pixel_shuffle
-from fsr_jax.networks.layers import OUTPUT_VARIANCE, ResidualBlock, convolution
+from fsr_jax.networks.convolution import convolution, gate_convolution
+from fsr_jax.networks.layers import OUTPUT_VARIANCE, ResidualBlock
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,7 +42,5 @@ class RecoveryNetwork(nn.Module):
             features = ResidualBlock(name=f"block{index}")(features)
         residual = convolution(self.outputs * self.scale**2, 3, "tail", OUTPUT_VARIANCE)(features)
         # A gate may have a bias: what it multiplies is zero on a flat picture.
-        gates = nn.Conv(
-            self.gates * self.scale**2, (1, 1), kernel_init=nn.initializers.zeros, name="gates"
-        )(features)
+        gates = gate_convolution(self.gates * self.scale**2, "gates", variance=0.0)(features)
         return pixel_shuffle(residual, self.scale), nn.sigmoid(pixel_shuffle(gates, self.scale))

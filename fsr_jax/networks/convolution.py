@@ -1,0 +1,51 @@
+"""The networks' one kind of convolution, computed in the way that suits the device."""
+
+import itertools
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+from fsr_jax.networks import winograd
+
+
+def convolution(features: int, size: int, name: str, variance: float = 1.0) -> nn.Conv:
+    """A square convolution with no bias, whose output starts at `variance` times its input's."""
+    return nn.Conv(
+        features,
+        (size, size),
+        use_bias=False,
+        kernel_init=nn.initializers.variance_scaling(variance, "fan_in", "normal"),
+        conv_general_dilated=_convolve,
+        name=name,
+    )
+
+
+def gate_convolution(features: int, name: str, variance: float = 1.0) -> nn.Conv:
+    """A 1x1 convolution with a bias, which does no harm where it only scales other values."""
+    return nn.Conv(
+        features,
+        (1, 1),
+        kernel_init=nn.initializers.variance_scaling(variance, "fan_in", "truncated_normal"),
+        conv_general_dilated=_convolve,
+        name=name,
+    )
+
+
+def _convolve(
+    image: Float[Array, "b h w c"], kernel: Float[Array, "k k c d"], *layout: Any, **options: Any
+) -> Float[Array, "b h w d"]:
+    """On a CPU, all is matrix products: within a loop, XLA's convolution is ten times slower."""
+    if jax.default_backend() != "cpu":
+        return jax.lax.conv_general_dilated(image, kernel, *layout, **options)
+    size, (height, width) = len(kernel), image.shape[1:3]
+    if size == 3:
+        return winograd.convolve(image, kernel)
+    padded = jnp.pad(image, [(0, 0), *[(size // 2, size // 2)] * 2, (0, 0)])
+    neighbours = [
+        padded[:, top : top + height, left : left + width]
+        for top, left in itertools.product(range(size), repeat=2)
+    ]
+    return jnp.concatenate(neighbours, axis=-1) @ kernel.reshape(-1, kernel.shape[-1])
