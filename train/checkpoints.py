@@ -76,10 +76,11 @@ class Checkpoints:
             return start
         tree = self._manager.restore(step, args=ocp.args.StandardRestore(_as_tree(start)))
         moments = jax.tree.unflatten(jax.tree.structure(start.state.optimiser), tree["optimiser"])
-        return Progress(step, State(tree["params"], moments))
+        return Progress(step, State(tree["params"], moments, tree.get("average")))
 
 
 def _as_tree(progress: Progress) -> dict[str, Any]:
     # NumPy arrays carry no placement, so a run resumes on any number of devices.
-    params, moments = jax.device_get(progress.state)
-    return {"params": params, "optimiser": jax.tree.leaves(moments)}
+    params, moments, average = jax.device_get(progress.state)
+    tree = {"params": params, "optimiser": jax.tree.leaves(moments)}
+    return tree | {"average": average} if average else tree

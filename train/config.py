@@ -25,12 +25,14 @@ class StageConfig:
     halving_steps: int = 0  # If given, the rate halves this often, in place of that fall.
     warmup: float = 0.01  # The share of the steps spent rising to that peak.
     weight_decay: float = 0.05  # Decoupled for Muon; for Adam, an L2 penalty in the loss.
+    ema: float = 0.0  # If given, the decay of a moving average of the weights, which is the result.
 
     def __post_init__(self) -> None:
         require(self.optimiser in ("muon", "adam"), "optimiser must be muon or adam")
         for name in ("steps", "halving_steps", "weight_decay"):
             require(getattr(self, name) >= 0, f"{name} must not be negative")
-        require(0 <= self.warmup < 1, "warmup must be at least 0 and below 1")
+        for name in ("warmup", "ema"):
+            require(0 <= getattr(self, name) < 1, f"{name} must be at least 0 and below 1")
         for name in ("batch_size", "patch_size", "learning_rate"):
             require(getattr(self, name) > 0, f"{name} must be positive")
 

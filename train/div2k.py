@@ -18,7 +18,7 @@ from tensorflow_datasets.core.utils import gcs_utils
 from tensorflow_datasets.datasets.div2k import div2k_dataset_builder
 
 from fsr_jax.errors import InputError
-from train.patches import Pictures
+from train.pairs import Pair, Pictures
 
 _ARCHIVES = {"train": "DIV2K_train_HR.zip", "validation": "DIV2K_valid_HR.zip"}
 _SECONDS_TO_ANSWER = 5
@@ -81,4 +81,4 @@ def _download(builder: Div2kHr) -> None:
 
 def _decode(source: Any, count: int) -> Pictures:
     with ThreadPoolExecutor() as threads:
-        return list(threads.map(lambda index: source[index]["hr"], range(count)))
+        return list(threads.map(lambda index: Pair(None, source[index]["hr"]), range(count)))

@@ -23,8 +23,9 @@ def run_stage(
     """Trains the stage's network from `params`; saves and validates every `interval` steps."""
     total = stage.config.steps
     optimiser = make_optimiser(stage.config)
-    take_step = make_step(stage.loss, optimiser, jax.local_devices())
-    start = Progress(0, jax.device_get(State(params, jax.jit(optimiser.init)(params))))
+    take_step = make_step(stage.loss, optimiser, jax.local_devices(), stage.config.ema)
+    average = params if stage.config.ema else None
+    start = Progress(0, jax.device_get(State(params, jax.jit(optimiser.init)(params), average)))
     with Checkpoints(workdir, stage.network) as checkpoints:
         progress = checkpoints.latest(start)
         if progress.step == total:
@@ -48,7 +49,7 @@ def run_stage(
                 _require_finite(progress.state, "the weights or moments", step)
                 checkpoints.save(progress)
                 if not signals:
-                    reporter.say(step, f"validation PSNR {validate(progress.state.params):.3f} dB")
+                    reporter.say(step, f"validation PSNR {validate(progress.state.result):.3f} dB")
                 if signals:
                     reporter.say(step, "saved; the same command resumes")
                     raise SystemExit(128 + signals[0])

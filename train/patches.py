@@ -1,39 +1,28 @@
-"""Random patches of training pictures. Each draw is a pure function of its generator."""
-
-from collections.abc import Sequence
+"""Patches of a target and, where one was supplied, of its input. `side` counts input pixels."""
 
 import numpy as np
 
-Pictures = Sequence[np.ndarray]  # Each is HxWx3 uint8.
+Patch = tuple[np.ndarray | None, np.ndarray]
 
 _SQUARE, _FLOOR = 16, 50.0  # In pixels, and in squared levels a pixel.
 
 
-def central_patch(picture: np.ndarray, size: int) -> np.ndarray:
-    picture = _at_least(picture, size)
-    top, left = ((side - size) // 2 for side in picture.shape[:2])
-    return picture[top : top + size, left : left + size]
+def central_patch(small: np.ndarray | None, target: np.ndarray, side: int, scale: int) -> Patch:
+    return _patch(small, target, side, scale, np.array([0.5, 0.5]), isometry=0)
+
+
+def random_patch(
+    small: np.ndarray | None, target: np.ndarray, side: int, scale: int, rng: np.random.Generator
+) -> Patch:
+    return _patch(small, target, side, scale, rng.random(2), int(rng.integers(8)))
 
 
 def reorient(patch: np.ndarray, isometry: int) -> np.ndarray:
-    """One of the eight turns and mirror images of a square patch."""
+    """One of the eight turns and mirror images of a picture."""
     return np.rot90(patch[::-1] if isometry >= 4 else patch, isometry)
 
 
-def random_patch(pictures: Pictures, size: int, rng: np.random.Generator) -> np.ndarray:
-    picture = _at_least(pictures[int(rng.integers(len(pictures)))], size)
-    top, left = (rng.integers(side - size + 1) for side in picture.shape[:2])
-    return reorient(picture[top : top + size, left : left + size], int(rng.integers(8)))
-
-
-def straightest_patch(
-    pictures: Pictures, size: int, candidates: int, rng: np.random.Generator
-) -> np.ndarray:
-    """Of some random patches, the one richest in straight edges, where collages help most."""
-    return max((random_patch(pictures, size, rng) for _ in range(candidates)), key=_straightness)
-
-
-def _straightness(patch: np.ndarray) -> float:
+def straightness(patch: np.ndarray) -> float:
     """The share of gradient energy that keeps one direction within small squares."""
     down, across = np.gradient(patch[..., 1].astype(np.float32))
     # At twice its angle, a gradient agrees with its opposite.
@@ -44,7 +33,24 @@ def _straightness(patch: np.ndarray) -> float:
     return float(np.abs(squares.sum(axis=(1, 3))).sum() / (np.abs(doubled) + _FLOOR).sum())
 
 
-def _at_least(picture: np.ndarray, size: int) -> np.ndarray:
-    """Mirrors a small picture outwards, as the resize does at borders."""
-    missing = [(0, max(size - side, 0)) for side in picture.shape[:2]]
-    return np.pad(picture, [*missing, (0, 0)], "symmetric") if np.any(missing) else picture
+def _patch(
+    small: np.ndarray | None,
+    target: np.ndarray,
+    side: int,
+    scale: int,
+    place: np.ndarray,
+    isometry: int,
+) -> Patch:
+    """`place` runs from 0 to below 1, down and across."""
+    room = np.maximum(np.array(target.shape[:2]) - side * scale, 0)
+    step = 1 if small is None else scale  # A supplied input fixes the phase.
+    corner = (place * (room // step + 1)).astype(int) * step
+
+    def cut(picture: np.ndarray, corner: np.ndarray, size: int) -> np.ndarray:
+        patch = picture[corner[0] :, corner[1] :][:size, :size]
+        # A small picture is mirrored outwards, as the resize does at borders.
+        missing = [(0, size - length) for length in patch.shape[:2]]
+        return reorient(np.pad(patch, [*missing, (0, 0)], "symmetric"), isometry)
+
+    large = cut(target, corner, side * scale)
+    return None if small is None else cut(small, corner // scale, side), large

@@ -12,12 +12,13 @@ import numpy as np
 from jaxtyping import Array
 
 from train.config import Config, StageConfig
-from train.patches import Pictures, reorient, straightest_patch
+from train.pairs import Pictures, random_pair
+from train.patches import reorient
 from train.step import Batch
 
 # A tree of square pictures. The first has the input's size, and the others a multiple of it.
 Example = Any
-Prepare = Callable[[Array, np.random.Generator], Example]
+Prepare = Callable[[Array, Array, np.random.Generator], Example]
 
 # Keep apart the random streams that share a seed; 0 is that of batches with no pool.
 _POOL, _BATCH = 1, 2
@@ -26,7 +27,7 @@ _POOL, _BATCH = 1, 2
 def pooled_batches(
     config: Config, stage: StageConfig, pictures: Pictures, prepare: Prepare
 ) -> Callable[[int], Batch]:
-    """A function from a step's number to its batch. `prepare` is given each 8-bit target crop."""
+    """A function from a step's number to its batch. `prepare` is given each 8-bit pair."""
     data = config.data
     pools: dict[int, list[Example]] = {}
 
@@ -34,16 +35,15 @@ def pooled_batches(
         rng = np.random.default_rng([config.seed, _POOL, number])
         # A short run has no use for more crops than it draws patches.
         count = min(data.pool, stage.steps * stage.batch_size)
-        size = data.window * config.model.scale
-        crops = [straightest_patch(pictures, size, data.candidates, rng) for _ in range(count)]
         devices, streams = jax.local_devices(), rng.spawn(count)
 
         def example(index: int) -> Example:
-            crop = jax.device_put(crops[index], devices[index % len(devices)])
-            return jax.device_get(prepare(crop, streams[index]))
+            pair = random_pair(pictures, data.window, config.model, streams[index], data.candidates)
+            small, target = jax.device_put(pair, devices[index % len(devices)])
+            return jax.device_get(prepare(small, target, streams[index]))
 
         with ThreadPoolExecutor(len(devices)) as threads:
-            return list(threads.map(example, range(len(crops))))
+            return list(threads.map(example, range(count)))
 
     def batch(step: int) -> Batch:
         number = step // data.pool_steps

@@ -8,7 +8,6 @@ from typing import Any
 
 import jax
 import numpy as np
-from flax.traverse_util import flatten_dict, unflatten_dict
 
 from fsr_jax.errors import require
 from fsr_jax.files.weights import read_weights, weights_hash, write_weights
@@ -18,9 +17,10 @@ from fsr_jax.methods.names import method_module
 from train.checkpoints import claim_workdir
 from train.config import Config
 from train.loop import run_stage
-from train.patches import Pictures
+from train.pairs import Pictures, validation_pairs
 from train.stages import STAGES, Stage
-from train.validation import mean_psnr, validation_pairs
+from train.validation import mean_psnr
+from train.warm_start import warm_start
 
 
 def train(
@@ -38,11 +38,11 @@ def train(
     history: tuple[dict[str, Any], ...] = ()
     if init:
         earlier = read_weights(init)
-        params, history = warm_start(params, earlier.params), earlier.training
+        params, history = warm_start(params, settings.scale, earlier), earlier.training
     identity = _identity(config, pictures, init)
     claim_workdir(workdir, identity)
 
-    pairs = validation_pairs(held_out, config.data.window, settings.scale, settings.degradation)
+    pairs = validation_pairs(held_out, config.data.window, settings)
     hardware = f"{len(devices)} x {devices[0].device_kind}"
     print(f"Training on {len(pictures)} pictures, validating on {len(pairs)}, with {hardware}.")
     print(f"bicubic: validation PSNR {mean_psnr(bicubic.build(settings.scale), pairs):.3f} dB")
@@ -57,7 +57,7 @@ def train(
         score = functools.partial(validate, stage, params)
         if stage.config.steps:
             done = run_stage(stage, params[stage.network], score, workdir, config.checkpoint_steps)
-            params = params | {stage.network: done.state.params}
+            params = params | {stage.network: done.state.result}
         scores[stage.method] = score(params[stage.network])
 
     for method, figure in scores.items():
@@ -73,25 +73,12 @@ def train(
     return model
 
 
-def warm_start(fresh: Params, earlier: Params) -> Params:
-    """Takes each tensor of `earlier` that has the name and shape of one in `fresh`."""
-    wanted, offered = flatten_dict(fresh), flatten_dict(earlier)
-    taken = {
-        name: offered[name]
-        for name, value in wanted.items()
-        if name in offered and offered[name].shape == value.shape
-    }
-    require(bool(taken), "no tensor of the --init weights fits this config's architecture")
-    print(f"Warm start: {len(taken)} of {len(wanted)} tensors fit; any others start afresh.")
-    return unflatten_dict(wanted | taken)
-
-
 def _identity(config: Config, pictures: Pictures, init: Path | None) -> dict[str, Any]:
     """All that decides the run's result. Data is known by its content, not by its path."""
     plain = dataclasses.asdict(config) | {"model": config.model.as_plain()}
     del plain["data"]["source"], plain["data"]["validation"], plain["checkpoint_steps"]
     digest = hashlib.sha256()
-    for picture in pictures:
+    for picture in jax.tree.leaves(pictures):
         digest.update(np.ascontiguousarray(picture).data)
     return {
         "config": plain,

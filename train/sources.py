@@ -9,7 +9,7 @@ import skimage.data
 from fsr_jax.errors import InputError, require
 from fsr_jax.files.pictures import find_pictures, read_rgb8
 from train.config import Config
-from train.patches import Pictures
+from train.pairs import Pair, Pictures
 
 # Those that are inside scikit-image's wheel; it downloads its others.
 _SAMPLES = ("astronaut", "brick", "camera", "chelsea", "coffee", "grass", "gravel", "rocket")
@@ -41,7 +41,7 @@ def load_pictures(config: Config) -> tuple[Pictures, Pictures]:
 def _read_source(source: str, smallest: int) -> Pictures:
     if source == "sample":
         samples = (np.atleast_3d(getattr(skimage.data, name)()) for name in _SAMPLES)
-        return [np.broadcast_to(sample, (*sample.shape[:2], 3)) for sample in samples]
+        return [Pair(None, np.broadcast_to(sample, (*sample.shape[:2], 3))) for sample in samples]
     return _read_folder(Path(source), smallest)
 
 
@@ -56,7 +56,7 @@ def _read_folder(folder: Path, smallest: int) -> Pictures:
 
     with ThreadPoolExecutor() as threads:
         results = list(threads.map(read, find_pictures(folder)))
-    pictures = [result for result in results if not isinstance(result, str)]
+    pictures = [Pair(None, result) for result in results if not isinstance(result, str)]
     problems = [result for result in results if isinstance(result, str)]
     if not pictures:
         raise InputError(f"no usable pictures in {folder}: {problems[0]}")

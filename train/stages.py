@@ -14,12 +14,10 @@ import numpy as np
 from jaxtyping import Array
 
 from fsr_jax.imaging.colour import luma
-from fsr_jax.imaging.resize import shrink_8bit
 from fsr_jax.methods import cnn, fsr, quadtree_net
-from fsr_jax.methods.model import ModelSettings, Params, jit_stage
-from train.compression import compressed_input
+from fsr_jax.methods.model import ModelSettings, Params
 from train.config import Config, StageConfig
-from train.patches import Pictures, random_patch
+from train.pairs import Pictures, random_pair
 from train.pool import pooled_batches
 from train.step import Batch, Loss, patch_loss
 
@@ -46,14 +44,13 @@ def error_stage(config: Config, pictures: Pictures, params: Params) -> Stage:
 
     def batch(step: int) -> Batch:
         rng = np.random.default_rng([config.seed, 0, step])
-        size = stage.patch_size * settings.scale
-        targets = np.stack([random_patch(pictures, size, rng) for _ in range(stage.batch_size)])
-        if settings.degradation == "bicubic":
-            return None, targets  # The devices shrink them.
-        return np.stack([compressed_input(each, settings.scale, rng) for each in targets]), targets
+        pairs = [
+            random_pair(pictures, stage.patch_size, settings, rng) for _ in range(stage.batch_size)
+        ]
+        return jax.tree.map(lambda *parts: np.stack(parts), *pairs)
 
-    def loss(trained: Params, pairs: tuple[Array | None, Array]) -> Array:
-        small, target = (levels / 255 for levels in _as_levels(settings, *pairs))
+    def loss(trained: Params, pairs: tuple[Array, Array]) -> Array:
+        small, target = (levels / 255 for levels in pairs)
         estimate = cnn.estimate(settings, params | {"error_network": trained}, small)
         return patch_loss(estimate, target, config.chroma_weight)
 
@@ -63,9 +60,7 @@ def error_stage(config: Config, pictures: Pictures, params: Params) -> Stage:
 def recovery_stage(config: Config, pictures: Pictures, params: Params) -> Stage:
     settings, stage = config.model, config.recovery_stage
 
-    def prepare(target: Array, rng: np.random.Generator) -> Example:
-        clean = settings.degradation == "bicubic"
-        small = None if clean else compressed_input(np.asarray(target), settings.scale, rng)
+    def prepare(small: Array, target: Array, rng: np.random.Generator) -> Example:
         # One network serves every round. Earlier rounds use the weights that it started from.
         return _example(settings, params, small, target, int(rng.integers(settings.rounds)))
 
@@ -83,8 +78,8 @@ def coding_error_stage(config: Config, pictures: Pictures, params: Params) -> St
     """The fractal paper's network, from one coding error to the other."""
     settings, stage = config.model, config.error_stage
 
-    def errors(target: Array, _: np.random.Generator) -> tuple[Array, Array]:
-        return quadtree_net.coding_errors(settings, *_luma_pair(settings, target))
+    def errors(small: Array, target: Array, _: np.random.Generator) -> tuple[Array, Array]:
+        return quadtree_net.coding_errors(settings, luma(small / 255), luma(target / 255))
 
     def loss(trained: Params, pairs: tuple[Array, Array]) -> Array:
         small, large = pairs
@@ -99,25 +94,10 @@ def coding_error_stage(config: Config, pictures: Pictures, params: Params) -> St
 STAGES = {"fsr": (error_stage, recovery_stage), "quadtree-net": (coding_error_stage,)}
 
 
-def _as_levels(settings: ModelSettings, small: Array | None, target: Array) -> tuple[Array, Array]:
-    """An 8-bit pair as floats. With no input given, it is the target shrunk."""
-    levels = target.astype(jnp.float32)
-    # Shrinking each patch, not each picture, shows the network every sub-pixel phase.
-    return shrink_8bit(levels, settings.scale) if small is None else jnp.float32(small), levels
-
-
-@jit_stage
-def _luma_pair(settings: ModelSettings, target: Array) -> list[Array]:
-    return [luma(levels / 255) for levels in _as_levels(settings, None, target)]
-
-
 @functools.partial(jax.jit, static_argnames=("settings", "after"))
 def _example(
-    settings: ModelSettings, params: Params, given: Array | None, target: Array, after: int
+    settings: ModelSettings, params: Params, small: Array, target: Array, after: int
 ) -> Example:
-    small, levels = _as_levels(settings, given, target)
     draft = fsr.draft(settings, params, small / 255, after)
-    draft = draft._replace(estimate=draft.estimate - levels / 255)
-    return Example(
-        small.astype(jnp.uint8), target, jax.tree.map(lambda x: x.astype(jnp.float16), draft)
-    )
+    draft = draft._replace(estimate=draft.estimate - target / 255)
+    return Example(small, target, jax.tree.map(lambda x: x.astype(jnp.float16), draft))

@@ -19,6 +19,11 @@ Loss = Callable[[Params, Batch], Array]
 class State(NamedTuple):
     params: Params  # Of the network in training alone.
     optimiser: optax.OptState
+    average: Params | None = None  # Their moving average, if the stage keeps one.
+
+    @property
+    def result(self) -> Params:
+        return self.average or self.params
 
 
 def patch_loss(
@@ -53,14 +58,16 @@ def make_optimiser(stage: StageConfig) -> optax.GradientTransformation:
 
 
 def make_step(
-    loss: Loss, optimiser: optax.GradientTransformation, devices: Sequence[Any]
+    loss: Loss, optimiser: optax.GradientTransformation, devices: Sequence[Any], ema: float = 0.0
 ) -> Callable[[State, Batch], tuple[State, Array]]:
     """A function from a state and a whole batch to the next state and the batch's loss."""
 
     def on_device(state: State, share: Batch) -> tuple[State, Array]:
         value, gradient = jax.lax.pmean(_mean_gradient(loss, state.params, share), "devices")
         updates, moments = optimiser.update(gradient, state.optimiser, state.params)
-        return State(optax.apply_updates(state.params, updates), moments), value
+        params = optax.apply_updates(state.params, updates)
+        average = optax.incremental_update(params, state.average, 1 - ema) if ema else None
+        return State(params, moments, average), value
 
     parallel = jax.pmap(on_device, "devices", in_axes=(None, 0), out_axes=None, devices=devices)
 

@@ -1,24 +1,12 @@
-"""Validation PSNR, on the middle of each held-out picture: one size, so one compilation."""
+"""Validation PSNR."""
 
 import numpy as np
 
 from fsr_jax.imaging.levels import from_float, to_float
-from fsr_jax.imaging.metrics import make_pair, psnr
+from fsr_jax.imaging.metrics import psnr
 from fsr_jax.methods.upscaler import Upscaler
-from train.compression import compressed_input
-from train.patches import Pictures, central_patch
 
 Pairs = list[tuple[np.ndarray, np.ndarray]]
-
-
-def validation_pairs(
-    pictures: Pictures, window: int, scale: int, degradation: str = "bicubic"
-) -> Pairs:
-    targets = [central_patch(picture, window * scale) for picture in pictures]
-    if degradation == "bicubic":
-        return [make_pair(target, scale) for target in targets]
-    rng = np.random.default_rng(0)
-    return [(compressed_input(target, scale, rng), target) for target in targets]
 
 
 def mean_psnr(upscaler: Upscaler, pairs: Pairs) -> float:

@@ -16,7 +16,8 @@ def resample(
     height, width = pixels.shape[:2]
     if (height, width) == size:
         return pixels
-    down, across = _weights(height, size[0], wrap, linear), _weights(width, size[1], wrap, linear)
+    down = resampling_matrix(height, size[0], wrap, linear)
+    across = resampling_matrix(width, size[1], wrap, linear)
     across = sparse.kron(across, sparse.eye_array(pixels[0, 0].size), format="csr")
     rows = pixels.reshape(height, -1)
     result = np.empty((size[0], across.shape[0]), pixels.dtype)
@@ -28,7 +29,9 @@ def resample(
     return result.reshape(*size, *pixels.shape[2:])
 
 
-def _weights(old: int, new: int, wrap: bool, linear: bool) -> sparse.csr_array:
+def resampling_matrix(
+    old: int, new: int, wrap: bool = False, linear: bool = False
+) -> sparse.csr_array:
     stretch = max(old / new, 1.0)
     reach = int(KERNEL_RADIUS * stretch) + 2
     centres = (np.arange(new)[:, None] + 0.5) * old / new - 0.5

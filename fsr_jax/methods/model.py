@@ -42,7 +42,7 @@ class ModelSettings:
     method: str = "fsr"  # Or quadtree-net. The weights of fsr serve cnn too.
     scale: int = 4
     channels: int = 3  # Red, green and blue; or 1 for luma.
-    degradation: str = "bicubic"  # Or compressed: how training inputs were made from targets.
+    degradation: str = "bicubic"  # Or mixed or compressed: how training inputs were made.
     error_network: ErrorNetworkSettings = ErrorNetworkSettings()
     projection: ProjectionSettings = ProjectionSettings()
     collage: CollageSettings = CollageSettings()
@@ -59,8 +59,8 @@ class ModelSettings:
         require(self.channels == channels, f"channels must be {channels} for {self.method}")
         require(
             self.degradation == "bicubic"
-            or (self.method, self.degradation) == ("fsr", "compressed"),
-            "degradation must be bicubic or, for fsr, compressed",
+            or (self.method == "fsr" and self.degradation in ("mixed", "compressed")),
+            "degradation must be bicubic or, for fsr, mixed or compressed",
         )
         for name in self._unused():
             require(

@@ -1,0 +1,36 @@
+"""Starting a run from earlier weights, which may be for another scale or architecture."""
+
+import numpy as np
+from flax.traverse_util import flatten_dict, unflatten_dict
+
+from fsr_jax.errors import require
+from fsr_jax.imaging.resample import resampling_matrix
+from fsr_jax.methods.model import Model, Params
+
+# Layers whose outputs are the sub-pixels of a pixel shuffle.
+_SHUFFLED = ("tail", "shallow", "gates")
+
+
+def warm_start(fresh: Params, scale: int, earlier: Model) -> Params:
+    """Takes each tensor of `earlier` that has the name and shape of one in `fresh`."""
+    wanted, offered = flatten_dict(fresh), flatten_dict(earlier.params)
+    for name, value in offered.items():
+        if name[1] in _SHUFFLED and scale != earlier.settings.scale:
+            offered[name] = _at_scale(value, earlier.settings.scale, scale)
+    taken = {
+        name: offered[name]
+        for name, value in wanted.items()
+        if name in offered and offered[name].shape == value.shape
+    }
+    require(bool(taken), "no tensor of the --init weights fits this config's architecture")
+    print(f"Warm start: {len(taken)} of {len(wanted)} tensors fit; any others start afresh.")
+    return unflatten_dict(wanted | taken)
+
+
+def _at_scale(tensor: np.ndarray, old: int, new: int) -> np.ndarray:
+    """Resizes each square of sub-pixels, so that the layer draws much the same picture."""
+    matrix = resampling_matrix(old, new).toarray().astype(tensor.dtype)
+    squares = tensor.reshape(*tensor.shape[:-1], old, old, -1)
+    return np.einsum("ia,jb,...abc->...ijc", matrix, matrix, squares).reshape(
+        *tensor.shape[:-1], -1
+    )
