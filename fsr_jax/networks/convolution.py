@@ -1,5 +1,6 @@
 """The networks' one kind of convolution, computed in the way that suits the device."""
 
+import functools
 import itertools
 from typing import Any
 
@@ -35,11 +36,18 @@ def gate_convolution(features: int, name: str, variance: float = 1.0) -> nn.Conv
 
 
 def _convolve(
-    image: Float[Array, "b h w c"], kernel: Float[Array, "k k c d"], *layout: Any, **options: Any
+    image: Float[Array, "b h w c"], kernel: Float[Array, "k k c d"], *_: Any, **__: Any
 ) -> Float[Array, "b h w d"]:
-    """On a CPU, all is matrix products: within a loop, XLA's convolution is ten times slower."""
-    if jax.default_backend() != "cpu":
-        return jax.lax.conv_general_dilated(image, kernel, *layout, **options)
+    """Takes the place of `lax.conv_general_dilated`, for stride 1 and zeros outside the picture."""
+    return _on_cpu(image, kernel) if jax.default_backend() == "cpu" else _direct(image, kernel)
+
+
+def _direct(image: Array, kernel: Array) -> Array:
+    layout = "NHWC", "HWIO", "NHWC"
+    return jax.lax.conv_general_dilated(image, kernel, (1, 1), "SAME", dimension_numbers=layout)
+
+
+def _by_products(image: Array, kernel: Array) -> Array:
     size, (height, width) = len(kernel), image.shape[1:3]
     if size == 3:
         return winograd.convolve(image, kernel)
@@ -49,3 +57,9 @@ def _convolve(
         for top, left in itertools.product(range(size), repeat=2)
     ]
     return jnp.concatenate(neighbours, axis=-1) @ kernel.reshape(-1, kernel.shape[-1])
+
+
+# XLA's own convolution is the quicker on a whole picture. Its gradient is slow on a CPU, though,
+# and ten times slower still within a loop, so under differentiation all is matrix products.
+_on_cpu = jax.custom_vjp(_direct)
+_on_cpu.defvjp(functools.partial(jax.vjp, _by_products), lambda pull, cotangent: pull(cotangent))
