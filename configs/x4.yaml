@@ -1,10 +1,12 @@
-# Both networks at x4, from nothing; x4_rounds finishes them. Every key is in docs/training.md.
+# The shipped x4 model, in one run of some hours on two cores. Every key is in docs/training.md.
 model:
   scale: 4
-  error_network: {blocks: 6, channels: 48}
-  recovery_network: {blocks: 4, channels: 32}
-error_stage:
-  steps: 18000
-recovery_stage:
-  steps: 6000
+  degradation: mixed
+  projection: {final: false}  # It would draw halos in pictures that were not shrunk bicubically.
+  collage: {radius: 32}
+  rounds: 2
+# A small pool, often renewed: the network soon learns by heart one that it sees many times.
+data: {pool: 200, pool_steps: 300, candidates: 4}
+error_stage: {steps: 30000}
+recovery_stage: {steps: 3000, learning_rate: 0.004}
 checkpoint_steps: 1500

@@ -1,57 +1,102 @@
 """Prints the PSNR / SSIM table of some methods, and writes it with each picture's scores."""
 
 import argparse
+import collections
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from eval.scoring import load_contender, score_sets
+from eval.cases import Case, find_cases
+from eval.contenders import Contender, other_tool, our_method
+from eval.fetch import fetch_benchmarks
+from eval.protocol import Protocol
+from eval.published import published_rows
+from eval.report import as_html
+from eval.samples import Sample
+from eval.scoring import Score, score_cases
 from eval.sets import find_sets
 from eval.tables import as_csv, as_latex, as_markdown, summarise
-from fsr_jax.cli.console import Parser, positive_integer, run_command
+from fsr_jax.cli.console import Parser, comma_separated, positive_integer, run_command
 from fsr_jax.errors import require
 from fsr_jax.files.atomic import check_writable, write_atomically
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="python -m eval.main", description=__doc__)
-    add = parser.add_argument
+    add, names = parser.add_argument, comma_separated(str)
     add("--data", type=Path, required=True, metavar="DIR", help="<set>/HR folders, or pictures")
-    add("--scale", type=positive_integer, default=4, help="default: 4")
-    add("--methods", type=_names, default="bicubic,cnn,fsr", help="default: bicubic,cnn,fsr")
-    add("--sets", type=_names, default=[], help="such as Set5,Set14 (default: all)")
+    add("--fetch", action="store_true", help="download the standard sets to --data, if need be")
+    add("--scale", type=comma_separated(positive_integer), default="4", help="such as 2,3,4")
+    add("--methods", type=names, help="default: bicubic,cnn,fsr; with --outputs, bicubic")
+    add("--sets", type=names, default=[], help="such as Set5,Set14 (default: all)")
     add("--weights", type=Path, metavar="FILE", help="weights to use in place of the shipped ones")
-    add("--out", type=Path, metavar="DIR", help="where to write table.md, table.tex and scores.csv")
+    add(
+        "--outputs",
+        type=_named_folder,
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="NAME=DIR",
+        help="also score another tool's results",
+    )
+    add("--inputs", default="", metavar="DIR", help="supplied LR pictures, such as LR_bicubic")
+    add("--rgb", action="store_true", help="score red, green and blue, in place of luma")
+    add("--ensemble", action="store_true", help="average our methods over 8 orientations")
+    add("--out", type=Path, metavar="DIR", help="for the tables, scores.csv and report.html")
     return run_command(parser, _evaluate, argv)
 
 
-def _names(text: str) -> list[str]:
-    names = [name.strip() for name in text.split(",") if name.strip()]
-    if not names:
-        raise argparse.ArgumentTypeError("give at least one name")
-    return list(dict.fromkeys(names))
+def _named_folder(text: str) -> tuple[str, Path]:
+    name, _, folder = text.partition("=")
+    if not (name.strip() and folder):
+        raise argparse.ArgumentTypeError(f"'{text}' is not NAME=DIR")
+    return name.strip(), Path(folder).expanduser()
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
-    scale, out = arguments.scale, arguments.out
-    sets = find_sets(arguments.data, arguments.sets)
-    contenders = [load_contender(method, scale, arguments.weights) for method in arguments.methods]
-    require(
-        not arguments.weights or any(contender.weights_sha256 for contender in contenders),
-        "--weights was given, but none of the methods takes weights",
-    )
+    if arguments.fetch:
+        fetch_benchmarks(arguments.data)
+    sets, out = find_sets(arguments.data, arguments.sets), arguments.out
+    protocols = [Protocol(scale, arguments.rgb, arguments.inputs) for scale in arguments.scale]
+    all_cases = [find_cases(sets, protocol) for protocol in protocols]
+    all_contenders = [_contenders(arguments, cases) for cases in all_cases]
     if out:
         check_writable(out / "scores.csv")
-    scores = score_sets(sets, contenders, scale)
-    table = summarise(scores)
-    files = {
-        "scores.csv": as_csv(scores),
-        "table.md": as_markdown(table),
-        "table.tex": as_latex(table),
-    }
-    for name, text in files.items() if out else ():
-        write_atomically(out / name, text.encode(errors="backslashreplace"))
-    print(files["table.md"], end="")
+
+    counts = {each.name: len(each.pictures) for each in sets}
+    scores: list[Score] = []
+    samples: list[Sample] = []
+    tables = []
+    for protocol, cases, contenders in zip(protocols, all_cases, all_contenders, strict=True):
+        new_scores, new_samples = score_cases(cases, contenders)
+        comparable = protocol == Protocol(protocol.scale)
+        published = published_rows(protocol.scale, counts) if comparable else []
+        tables.append(summarise(new_scores, protocol.heading) + published)
+        scores, samples = scores + new_scores, samples + new_samples
+    markdown = "\n".join(map(as_markdown, tables))
+    print(markdown, end="")
+    if out:
+        files = {
+            "scores.csv": as_csv(scores),
+            "table.md": markdown,
+            "table.tex": "\n".join(map(as_latex, tables)),
+            "report.html": as_html(tables, samples),
+        }
+        for name, text in files.items():
+            write_atomically(out / name, text.encode(errors="backslashreplace"))
+
+
+def _contenders(arguments: argparse.Namespace, cases: Sequence[Case]) -> list[Contender]:
+    methods = arguments.methods or (["bicubic"] if arguments.outputs else ["bicubic", "cnn", "fsr"])
+    ours = [our_method(method, cases, arguments.weights, arguments.ensemble) for method in methods]
+    require(
+        not arguments.weights or any(contender.weights_sha256 for contender in ours),
+        "--weights was given, but none of the methods takes weights",
+    )
+    contenders = ours + [other_tool(name, folder, cases) for name, folder in arguments.outputs]
+    for label, count in collections.Counter(contender.label for contender in contenders).items():
+        require(count == 1, f"two rows would be called '{label}'; give --outputs another name")
+    return contenders
 
 
 if __name__ == "__main__":

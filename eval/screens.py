@@ -14,14 +14,10 @@ SIDE = 128  # In pixels, at scale 1.
 _WORDS = "Sphinx of black quartz, judge my vow: 0123456789 (x + y) / 2"
 
 
-def draw_screens(scale: int) -> dict[str, np.ndarray]:
-    """8-bit RGB pictures with sides of `SIDE * scale`."""
-    return {
-        "dark on white": _render(_page("black", "white"), scale),
-        "light on dark": _render(_page("#d4d4d4", "#282c34"), scale),
-        "colour on colour": _render(_page("#1a4f9c", "#f2e3c6"), scale),
-        "dialogue": _render(_dialogue(), scale),
-    }
+def draw_screens(scale: int) -> list[np.ndarray]:
+    """8-bit RGB pictures with sides of `SIDE * scale`: three pages of text, and a dialogue."""
+    colours = ("black", "white"), ("#d4d4d4", "#282c34"), ("#1a4f9c", "#f2e3c6")
+    return [_render(figure, scale) for figure in [*(_page(*pair) for pair in colours), _dialogue()]]
 
 
 def _page(ink: str, paper: str) -> Figure:

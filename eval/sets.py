@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from eval.published import STANDARD_SETS
 from fsr_jax.errors import require
 from fsr_jax.files.pictures import find_pictures
-
-# The order in which papers print them. Any others follow by name.
-_CUSTOMARY = ("Set5", "Set14", "B100", "Urban100")
 
 
 class PictureSet(NamedTuple):
     name: str
+    folder: Path
     pictures: dict[str, Path]  # By their path within the set.
 
 
@@ -26,11 +25,11 @@ def find_sets(data: Path, wanted: Sequence[str] = ()) -> list[PictureSet]:
     folders = folders or {own_name: data}
     for name in wanted:
         require(name in folders, f"no set '{name}' in {data}; choose from {', '.join(folders)}")
-    customary = [name for name in _CUSTOMARY if name in folders]
+    customary = [name for name in STANDARD_SETS if name in folders]
     names = wanted or list(dict.fromkeys([*customary, *folders]))
     return [_picture_set(name, folders[name]) for name in names]
 
 
 def _picture_set(name: str, folder: Path) -> PictureSet:
     paths = find_pictures(folder)
-    return PictureSet(name, {path.relative_to(folder).as_posix(): path for path in paths})
+    return PictureSet(name, folder, {path.relative_to(folder).as_posix(): path for path in paths})

@@ -20,7 +20,7 @@ _LATEX_WORDS = {
 }
 
 
-def summarise(scores: Sequence[Score]) -> Table:
+def summarise(scores: Sequence[Score], heading: str) -> Table:
     """Mean PSNR / SSIM, with a row for each method and a column for each set."""
     sets = list(dict.fromkeys(score.set for score in scores))
 
@@ -31,7 +31,7 @@ def summarise(scores: Sequence[Score]) -> Table:
 
     methods = dict.fromkeys(score.method for score in scores)
     rows = [[method, *(cell(method, name) for name in sets)] for method in methods]
-    return [[f"x{scores[0].scale} PSNR / SSIM", *sets], *rows]
+    return [[heading, *sets], *rows]
 
 
 def as_markdown(table: Table) -> str:
@@ -63,7 +63,7 @@ def as_csv(scores: Sequence[Score]) -> str:
     writer = csv.writer(text)
     writer.writerow(Score._fields)
     for score in scores:
-        writer.writerow(score._replace(set=_no_formula(score.set), image=_no_formula(score.image)))
+        writer.writerow(_no_formula(cell) if isinstance(cell, str) else cell for cell in score)
     return text.getvalue()
 
 

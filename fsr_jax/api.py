@@ -12,10 +12,9 @@ from fsr_jax.errors import require
 from fsr_jax.files.weights import read_weights, shipped_scales, shipped_weights
 from fsr_jax.goal import LARGEST_SCALE, Goal, whole_passes
 from fsr_jax.methods.borrowed import at_smaller_scale
-from fsr_jax.methods.names import find_method, method_module
+from fsr_jax.methods.names import SOURCES, find_method, method_module
 from fsr_jax.methods.upscaler import Upscaler
 from fsr_jax.pixels import apply_passes, check_pixels
-from fsr_jax.tiling import DEFAULT_TILE
 
 WeightsPath = str | os.PathLike[str] | None
 
@@ -25,12 +24,13 @@ def load(
     scale: int = 4,
     *,
     weights: WeightsPath = None,
+    source: str = "clean",
     **options: Any,
 ) -> Upscaler:
     """Builds a method as a pure function of float pictures, for use under `jit` and `vmap`.
 
-    `weights` is a file that the trainer wrote. The default is the shipped one for `scale` or,
-    failing that, for the next scale up.
+    `weights` is a file that the trainer wrote. The default is a shipped one, which `source`
+    chooses: "clean", or "compressed" for a picture that has been a JPEG.
     `options` change the method; docs/usage.md lists them.
 
     >>> import jax, numpy, fsr_jax
@@ -42,15 +42,18 @@ def load(
         isinstance(scale, numbers.Integral) and scale >= 2,
         f"the scale must be a whole number from 2 up, not {scale!r}",
     )
+    require(source in SOURCES, f"unknown source '{source}'; choose from {', '.join(SOURCES)}")
     for name in options:
         choices = ", ".join(entry.options) or "none"
         require(name in entry.options, f"unknown option '{name}'; {method} takes {choices}")
     build, scale = method_module(method).build, int(scale)
     if entry.model is None:
         require(weights is None, f"{method} takes no weights")
+        require(scale <= (entry.reach or scale), f"the {method} method goes up to x{entry.reach}")
         return build(scale, **options)
     if weights is None:
-        kind = entry.model
+        kind = f"{entry.model}-{source}"
+        kind = kind if shipped_scales(kind) else entry.model
         nearest = min((each for each in shipped_scales(kind) if each >= scale), default=scale)
         model = read_weights(shipped_weights(nearest, kind))
         upscaler = build(model, **options)
@@ -68,18 +71,19 @@ def upscale(
     method: str = "fsr",
     *,
     weights: WeightsPath = None,
+    source: str = "clean",
     width: int | None = None,
     height: int | None = None,
     wrap: bool = False,
-    tile: int = DEFAULT_TILE,
+    tile: int | None = None,
     **options: Any,
 ) -> np.ndarray:
     """Enlarges an HxW or HxWxC array of uint8, uint16 or floats in 0 to 1, and keeps its dtype.
 
     Two channels are grey and alpha, and four are RGBA; alpha is not premultiplied. `scale` is
     any number above 1 and up to 16; a `width` or `height` to fit takes its place. `wrap` keeps a
-    repeating texture seamless. Large pictures are enlarged in tiles of about `tile` input
-    pixels, which leaves no seams. The other arguments are those of `load`.
+    repeating texture seamless. Large pictures are enlarged in tiles, which leaves no seams;
+    `tile` sets their side in input pixels. The other arguments are those of `load`.
 
     >>> import numpy, fsr_jax
     >>> fsr_jax.upscale(numpy.full((1, 1), 200, numpy.uint8), 2, "bicubic").tolist()
@@ -87,18 +91,22 @@ def upscale(
     """
     pixels, goal = np.asarray(image), Goal(scale, width, height)
     check_pixels(pixels)
-    passes = load_passes(method, goal.ratio(*pixels.shape[:2]), weights, **options)
+    passes = load_passes(method, goal.ratio(*pixels.shape[:2]), weights, source, **options)
     return apply_passes(passes, pixels, goal.size(*pixels.shape[:2]), tile=tile, wrap=wrap)
 
 
 def load_passes(
-    method: str, ratio: float, weights: WeightsPath = None, **options: Any
+    method: str, ratio: float, weights: WeightsPath = None, source: str = "clean", **options: Any
 ) -> list[Upscaler]:
     """The methods, one after another, that enlarge by about `ratio`."""
     entry = find_method(method)
     reach = entry.reach or LARGEST_SCALE
     if entry.model and weights is None:
         reach = max(shipped_scales(entry.model))
-    passes = [load(method, each, weights=weights, **options) for each in whole_passes(ratio, reach)]
+    passes = [
+        # Only the first pass sees the file's artefacts.
+        load(method, factor, weights=weights, source="clean" if index else source, **options)
+        for index, factor in enumerate(whole_passes(ratio, reach))
+    ]
     # Bicubic reaches a fractional scale by the final resize alone.
     return [] if method == "bicubic" and ratio % 1 else passes

@@ -4,13 +4,12 @@ import numbers
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fsr_jax.errors import require
 from fsr_jax.imaging.alpha import fill_hidden, has_alpha, limit_alpha
 from fsr_jax.imaging.resample import resample
 from fsr_jax.methods.upscaler import Upscaler
-from fsr_jax.tiling import DEFAULT_TILE, Track, upscale_in_tiles
+from fsr_jax.tiling import Track, upscale_in_tiles
 
 # The least context that a wrapped picture is given, for methods that state no halo.
 _LEAST_WRAP = 16
@@ -21,14 +20,15 @@ def apply_passes(
     pixels: np.ndarray,
     size: tuple[int, int],
     *,
-    tile: int = DEFAULT_TILE,
+    tile: int | None = None,
     wrap: bool = False,
     track: Track = iter,
 ) -> np.ndarray:
     """Enlarges by each of `passes` in turn, then resizes to `size`."""
+    check_pixels(pixels)
     check_passes(passes, *pixels.shape[:2])
     for upscaler in passes:
-        margin = max(upscaler.halo, _LEAST_WRAP) if wrap else 0
+        margin = max(upscaler.margin, _LEAST_WRAP) if wrap else 0
         margins = [(margin, margin)] * 2 + [(0, 0)] * (pixels.ndim - 2)
         large = apply_upscaler(upscaler, np.pad(pixels, margins, "wrap"), tile, track)
         kept = slice(margin * upscaler.scale, -margin * upscaler.scale or None)
@@ -48,16 +48,13 @@ def check_passes(passes: Sequence[Upscaler], height: int, width: int) -> None:
 
 
 def apply_upscaler(
-    upscaler: Upscaler, image: ArrayLike, tile: int = DEFAULT_TILE, track: Track = iter
+    upscaler: Upscaler, pixels: np.ndarray, tile: int | None = None, track: Track = iter
 ) -> np.ndarray:
     """One pass, which keeps the dtype. `track` wraps the loop over tiles."""
-    pixels = np.asarray(image)
-    check_pixels(pixels)
     require(
-        isinstance(tile, numbers.Integral) and tile > 0,
+        tile is None or (isinstance(tile, numbers.Integral) and tile > 0),
         f"the tile must be a positive whole number, not {tile!r}",
     )
-    upscaler.check_size(*pixels.shape[:2])
     if not has_alpha(pixels):
         return upscale_in_tiles(upscaler, pixels, tile, track)
     colour, alpha = pixels[..., :-1], pixels[..., -1]

@@ -1,4 +1,4 @@
-"""Enlarging a picture in overlapping tiles, so that memory does not grow with its size."""
+"""Enlarging a picture through overlapping windows, so that memory does not grow with its size."""
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
@@ -9,30 +9,38 @@ import numpy as np
 from fsr_jax.imaging.levels import from_float, to_float
 from fsr_jax.methods.upscaler import Upscaler
 
-DEFAULT_TILE = 480  # Up to x4. Past that a tile shrinks, so that its result does not grow.
+# Each shape of window is compiled anew, which takes seconds, so all pictures share these squares.
+WINDOW_SIDES = (48, 96, 144, 192, 288, 384, 576)
+_LARGEST_RESULT_SIDE = 4 * 576
+_FIXED_COST = 48**2  # Of a window, in pixels' worth of time.
+
+# The least that is mirrored past the bottom and right edges. With it, the result hardly depends
+# on where the last window ends.
+_OVERHANG = 8
 
 Track = Callable[[Sequence[Any]], Iterable[Any]]
 
 
 class Span(NamedTuple):
-    """A tile along one axis, in input pixels."""
+    """A window along one axis, in input pixels."""
 
-    seen: slice  # What the method is given.
-    kept: slice  # The part of that whose result is used.
+    seen: range  # What the method is given. Past the picture's edge, that is its mirror image.
+    kept: range  # The part of that whose result is used.
 
 
-def upscale_in_tiles(upscaler: Upscaler, pixels: np.ndarray, tile: int, track: Track) -> np.ndarray:
+def upscale_in_tiles(
+    upscaler: Upscaler, pixels: np.ndarray, tile: int | None, track: Track
+) -> np.ndarray:
     """Enlarges grey or RGB `pixels`, and keeps their dtype."""
     scale, (height, width) = upscaler.scale, pixels.shape[:2]
-    tile = max(height, width) if upscaler.most_pixels else min(tile, max(tile * 4 // scale, 1))
     result = np.empty((height * scale, width * scale, *pixels.shape[2:]), pixels.dtype)
-    spans = (split_axis(side, tile, upscaler.halo, upscaler.alignment) for side in (height, width))
 
-    def enlarged(kept: slice, origin: int) -> slice:
+    def enlarged(kept: range, origin: int) -> slice:
         return slice((kept.start - origin) * scale, (kept.stop - origin) * scale)
 
-    for rows, columns in track(list(itertools.product(*spans))):
-        large = np.asarray(upscaler(to_float(pixels[rows.seen, columns.seen])))
+    for rows, columns in track(plan_windows(upscaler, height, width, tile)):
+        window = pixels[np.ix_(_mirrored(rows.seen, height), _mirrored(columns.seen, width))]
+        large = np.asarray(upscaler(to_float(window)))
         kept = large[
             enlarged(rows.kept, rows.seen.start), enlarged(columns.kept, columns.seen.start)
         ]
@@ -40,24 +48,44 @@ def upscale_in_tiles(upscaler: Upscaler, pixels: np.ndarray, tile: int, track: T
     return result
 
 
-def split_axis(size: int, tile: int, halo: int, alignment: int) -> list[Span]:
-    """Spans that start aligned and all see the same length, so the method compiles once."""
-    margin = _round_up(halo, alignment)
-    # The first and last spans need no margin on their outer sides.
-    inner = size - size % alignment - 2 * margin
-    if inner <= tile:
-        return [Span(slice(0, size), slice(0, size))]
-    count = -(-inner // _round_up(tile, alignment))
-    step = _round_up(-(-inner // count), alignment)
-    # With the remainder in every span's length, the last one ends at the edge and starts aligned.
-    length = step + 2 * margin + size % alignment
-    starts = [min(index * step, size - length) for index in range(count)]
-    cuts = [0, *(start + margin for start in starts[1:]), size]
+def plan_windows(
+    upscaler: Upscaler, height: int, width: int, tile: int | None = None
+) -> list[tuple[Span, Span]]:
+    """Windows of one shape that cover a picture. With no `tile`, the square that costs least."""
+    if upscaler.most_pixels:
+        return [(Span(range(height), range(height)), Span(range(width), range(width)))]
+    margin, alignment = upscaler.margin, upscaler.alignment
+
+    def spans(size: int, side: int) -> list[Span]:
+        return _split_axis(size, min(side, size + _OVERHANG) if tile else side, margin, alignment)
+
+    def cost(side: int) -> int:
+        return len(spans(height, side)) * len(spans(width, side)) * (side**2 + _FIXED_COST)
+
+    if tile:
+        side = tile + -tile % alignment + 2 * margin
+    else:
+        # A window must hold the whole picture, or leave a step between its margins.
+        least = min(max(height, width) + _OVERHANG, 2 * margin + alignment)
+        most = _LARGEST_RESULT_SIDE // upscaler.scale
+        sides = [side for side in WINDOW_SIDES if least <= side <= most]
+        side = min(sides, key=cost, default=4 * margin + alignment)
+    return list(itertools.product(spans(height, side), spans(width, side)))
+
+
+def _split_axis(size: int, side: int, margin: int, alignment: int) -> list[Span]:
+    """Spans that all see `side` pixels, and start aligned."""
+    if size + _OVERHANG <= side:
+        return [Span(range(side), range(size))]
+    step = (side - 2 * margin) // alignment * alignment
+    starts = range(0, size + _OVERHANG - side + step, step)
+    cuts = [0, *(min(start + (side - step) // 2, size) for start in starts[1:]), size]
     return [
-        Span(slice(start, start + length), slice(*kept))
+        Span(range(start, start + side), range(*kept))
         for start, kept in zip(starts, itertools.pairwise(cuts), strict=True)
     ]
 
 
-def _round_up(value: int, multiple: int) -> int:
-    return value + -value % multiple
+def _mirrored(positions: range, size: int) -> np.ndarray:
+    folded = np.array(positions) % (2 * size)
+    return np.minimum(folded, 2 * size - 1 - folded)

@@ -10,8 +10,18 @@ jax.config.update("jax_numpy_rank_promotion", "raise")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def leave_the_users_cache_alone(tmp_path_factory):
-    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+def share_compilations(tmp_path_factory):
+    """Among the workers and the processes that tests start; and not with the user's own cache."""
+    base = tmp_path_factory.getbasetemp()
+    cache = str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache")
+    os.environ["XDG_CACHE_HOME"] = cache
+    for name, value in [
+        ("jax_compilation_cache_dir", cache),
+        ("jax_compilation_cache_max_size", 2**30),  # With a limit, JAX locks the folder.
+        ("jax_persistent_cache_min_compile_time_secs", 0),
+    ]:
+        jax.config.update(name, value)
+        os.environ[name.upper()] = str(value)
 
 
 @pytest.fixture(scope="session")

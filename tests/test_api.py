@@ -84,11 +84,12 @@ def test_hidden_colour_stays_hidden_and_opaque_stays_opaque():
 
 
 def test_a_loaded_method_composes_with_jit_and_vmap():
-    batch = noise(2, SIDE, SIDE, 3)
-    together = jax.jit(jax.vmap(fsr_jax.load("fsr", 4)))(batch)
+    batch = noise(2, 48, 48, 3)
+    upscaler = fsr_jax.load("fsr", 4)
+    together = jax.jit(jax.vmap(upscaler))(batch)
     for picture, result in zip(batch, together, strict=True):
         # Rounding may swap two domains that match almost equally well.
-        assert np.mean((result - fsr_jax.upscale(picture)) ** 2) < 1e-8
+        assert np.mean((result - upscaler(picture)) ** 2) < 1e-8
 
 
 def test_options_reach_the_collage():
@@ -103,6 +104,7 @@ def test_options_reach_the_collage():
         (np.zeros((0, 4)), {}, r"shape \(0, 4\)"),
         (np.full((4, 4), np.nan), {}, "NaN"),
         (np.zeros((4, 4)), {"method": "best"}, "unknown method 'best'"),
+        (np.zeros((4, 4)), {"source": "jpeg"}, "unknown source 'jpeg'"),
         (np.zeros((4, 4)), {"scale": 17}, "up to 16"),
         (np.zeros((4, 4)), {"sharpen": 1}, "unknown option 'sharpen'"),
         (np.zeros((4, 4)), {"radius": 0}, "radius must be positive"),

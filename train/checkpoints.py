@@ -11,6 +11,8 @@ from flax.traverse_util import flatten_dict
 
 from fsr_jax.errors import InputError, require
 from fsr_jax.files.atomic import write_atomically
+from fsr_jax.records import from_plain
+from train.config import Config
 from train.step import State
 
 FORMAT_VERSION = 1
@@ -33,8 +35,11 @@ def claim_workdir(workdir: Path, identity: dict[str, Any]) -> None:
         write_atomically(marker, json.dumps(wanted, indent=2).encode())
         return
     try:
-        found = flatten_dict(json.loads(marker.read_bytes()), sep=".")
-    except (OSError, ValueError):
+        stored = json.loads(marker.read_bytes())
+        # A key that is newer than the run had its default there.
+        stored["config"] = from_plain(Config, stored["config"]).as_plain()
+        found = flatten_dict(json.loads(json.dumps(stored)), sep=".")
+    except (OSError, ValueError, KeyError):
         raise InputError(f"{workdir} holds results but no readable run.json; {advice}") from None
     changes = [
         f"{key.removeprefix('config.')} was {found.get(key)} and is now {value}"

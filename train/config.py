@@ -26,6 +26,7 @@ class StageConfig:
     warmup: float = 0.01  # The share of the steps spent rising to that peak.
     weight_decay: float = 0.05  # Decoupled for Muon; for Adam, an L2 penalty in the loss.
     ema: float = 0.0  # If given, the decay of a moving average of the weights, which is the result.
+    bfloat16: bool = False  # Whether the network computes in it. The weights stay float32.
 
     def __post_init__(self) -> None:
         require(self.optimiser in ("muon", "adam"), "optimiser must be muon or adam")
@@ -57,7 +58,7 @@ class Config:
     model: ModelSettings = ModelSettings()
     data: DataConfig = DataConfig()
     error_stage: StageConfig = StageConfig()
-    recovery_stage: StageConfig = StageConfig()
+    recovery_stage: StageConfig = StageConfig()  # Is run once for each round.
     chroma_weight: float = 0.3  # Of an error in chroma against one in luma, in the loss.
     checkpoint_steps: int = 1000  # From one checkpoint and validation to the next.
     seed: int = 0
@@ -73,6 +74,12 @@ class Config:
             self.stages[-1].patch_size <= self.data.window,
             "the last stage's patch_size must not exceed data.window",
         )
+
+    def as_plain(self) -> dict[str, Any]:
+        """The settings that decide a run's result."""
+        plain = dataclasses.asdict(self) | {"model": self.model.as_plain()}
+        del plain["data"]["source"], plain["data"]["validation"], plain["checkpoint_steps"]
+        return plain
 
     @property
     def stages(self) -> tuple[StageConfig, ...]:
@@ -99,13 +106,7 @@ _Loader.add_implicit_resolver(
 
 def read_config(name: str, overrides: Sequence[str] = ()) -> Config:
     """Reads `configs/<name>.yaml`, or the file at `name`, and applies `a.b=value` overrides."""
-    known = {path.stem: path for path in sorted(CONFIGS.glob("*.yaml"))}
-    path = known.get(name, Path(name))
-    require(
-        path.is_file(), f"unknown config '{name}'; give a YAML file or one of {', '.join(known)}"
-    )
-    plain = _parse(path.read_bytes(), str(path))
-    require(isinstance(plain, dict), f"{path} must hold a mapping of keys to values")
+    plain = _read_plain(name, Path())
     for override in overrides:
         key, equals, value = override.partition("=")
         require(bool(equals), f"--set takes key=value, not '{override}'")
@@ -118,6 +119,28 @@ def cap_steps(config: Config, steps: int) -> Config:
     capped = [dataclasses.replace(stage, steps=min(stage.steps, steps)) for stage in config.stages]
     error, recovery, *_ = *capped, config.recovery_stage
     return dataclasses.replace(config, error_stage=error, recovery_stage=recovery)
+
+
+def _read_plain(name: str, folder: Path, children: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """A file's keys, over those of any config that it `extends`."""
+    known = {path.stem: path for path in sorted(CONFIGS.glob("*.yaml"))}
+    path = known.get(name, folder / name)
+    require(
+        path.is_file(), f"unknown config '{name}'; give a YAML file or one of {', '.join(known)}"
+    )
+    require(path.resolve() not in children, f"{path} extends itself")
+    plain = _parse(path.read_bytes(), str(path))
+    require(isinstance(plain, dict), f"{path} must hold a mapping of keys to values")
+    if "extends" not in plain:
+        return plain
+    parent = _read_plain(str(plain.pop("extends")), path.parent, (*children, path.resolve()))
+    return _merged(parent, plain)
+
+
+def _merged(under: Any, over: Any) -> Any:
+    if not (isinstance(under, dict) and isinstance(over, dict)):
+        return over
+    return under | {key: _merged(under.get(key), value) for key, value in over.items()}
 
 
 def _parse(text: str | bytes, origin: str) -> Any:

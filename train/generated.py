@@ -69,7 +69,7 @@ def facade(backdrop: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _colour(rng: np.random.Generator) -> Colour:
     """Screens are mostly white, black and grey."""
-    grey = rng.choice([0, 255, 255, rng.integers(256), rng.integers(256)])
+    grey = rng.choice([0, 255, 255, *rng.integers(256, size=2).tolist()])
     return tuple(rng.integers(256, size=3).tolist()) if rng.random() < 0.35 else (int(grey),) * 3
 
 

@@ -1,8 +1,8 @@
 """Runs one stage to its end, from its newest checkpoint."""
 
-import contextlib
 import signal
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,49 +11,66 @@ import numpy as np
 
 from fsr_jax.errors import require
 from fsr_jax.methods.model import Params
+from train.board import Board
 from train.checkpoints import Checkpoints, Progress
+from train.hosts import highest_on_any_host
+from train.prefetch import prefetched
 from train.progress import Reporter
 from train.stages import Stage
-from train.step import State, make_optimiser, make_step
+from train.step import State, Step, in_bfloat16, make_optimiser, make_step
+from train.validation import Validation
 
 
 def run_stage(
-    stage: Stage, params: Params, validate: Callable[[Params], float], workdir: Path, interval: int
-) -> Progress:
+    stage: Stage,
+    params: Params,
+    validate: Callable[[Params], Validation],
+    workdir: Path,
+    interval: int,
+) -> Params:
     """Trains the stage's network from `params`; saves and validates every `interval` steps."""
     total = stage.config.steps
-    optimiser = make_optimiser(stage.config)
-    take_step = make_step(stage.loss, optimiser, jax.local_devices(), stage.config.ema)
-    average = params if stage.config.ema else None
-    start = Progress(0, jax.device_get(State(params, jax.jit(optimiser.init)(params), average)))
-    with Checkpoints(workdir, stage.network) as checkpoints:
-        progress = checkpoints.latest(start)
-        if progress.step == total:
-            return progress
-        if progress.step:
-            print(f"Resuming {stage.network} from step {progress.step}.")
-        state = progress.state
-        batch = stage.batch(progress.step)
-        reporter = Reporter(stage.network, progress.step, total)
-        with _deferred_signals() as signals, contextlib.closing(reporter):
-            for step in range(progress.step + 1, total + 1):
-                state, pending_loss = take_step(state, batch)
-                if step < total:
-                    batch = stage.batch(step)  # Drawn while the devices work.
-                loss = float(pending_loss)
-                _require_finite(loss, "the loss", step)
-                reporter.advance(step, loss)
-                if step % interval and step < total and not signals:
-                    continue
-                progress = Progress(step, jax.device_get(state))
-                _require_finite(progress.state, "the weights or moments", step)
-                checkpoints.save(progress)
-                if not signals:
-                    reporter.say(step, f"validation PSNR {validate(progress.state.result):.3f} dB")
-                if signals:
-                    reporter.say(step, "saved; the same command resumes")
-                    raise SystemExit(128 + signals[0])
-    return progress
+    take_step, start = stage_step(stage, params)
+    with ExitStack() as stack:
+        checkpoints = stack.enter_context(Checkpoints(workdir, stage.name))
+        done, state = checkpoints.latest(Progress(0, start))
+        if done == total:
+            return state.result
+        if done:
+            print(f"Resuming {stage.name} from step {done}.")
+        batches = stack.enter_context(closing(prefetched(stage.batch, range(done, total))))
+        reporter = stack.enter_context(closing(Reporter(stage.name, done, total)))
+        board = stack.enter_context(closing(Board(workdir, stage.name, done)))
+        signals = stack.enter_context(_deferred_signals())
+        for step, batch in enumerate(batches, done + 1):
+            state, pending_loss = take_step(state, batch)
+            value = float(pending_loss)
+            _require_finite(value, "the loss", step)
+            reporter.advance(step, value)
+            board.loss(step, value)
+            stop = highest_on_any_host(max(signals, default=0))
+            if step % interval and step < total and not stop:
+                continue
+            saved = jax.device_get(state)
+            _require_finite(saved, "the weights or moments", step)
+            checkpoints.save(Progress(step, saved))
+            if not stop:
+                validation = validate(saved.result)
+                reporter.say(step, f"validation PSNR {validation.psnr:.3f} dB")
+                board.validation(step, validation)
+                stop = highest_on_any_host(max(signals, default=0))
+            if stop:
+                reporter.say(step, "saved; the same command resumes")
+                raise SystemExit(128 + stop)
+    return saved.result
+
+
+def stage_step(stage: Stage, params: Params) -> tuple[Step, State]:
+    """The stage's step on all devices, and its state before the first one."""
+    config, optimiser = stage.config, make_optimiser(stage.config)
+    loss = in_bfloat16(stage.loss) if config.bfloat16 else stage.loss
+    start = State(params, jax.jit(optimiser.init)(params), params if config.ema else None)
+    return make_step(loss, optimiser, jax.devices(), config.ema), jax.device_get(start)
 
 
 def _require_finite(values: Any, name: str, step: int) -> None:
@@ -64,7 +81,7 @@ def _require_finite(values: Any, name: str, step: int) -> None:
     )
 
 
-@contextlib.contextmanager
+@contextmanager
 def _deferred_signals() -> Iterator[list[int]]:
     """Collects Ctrl-C and SIGTERM, so that the loop can save before it stops."""
     received: list[int] = []

@@ -5,16 +5,13 @@ Run the same command again to resume.
 
 import argparse
 import dataclasses
-import math
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import jax
-
 from fsr_jax.cli.console import Parser, positive_integer, run_command
-from train.config import Config, cap_steps, read_config
+from train.config import cap_steps, read_config
+from train.hosts import join_hosts, use_cores_as_devices
 from train.run import train
 from train.sources import load_pictures
 
@@ -23,7 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="python -m train.main", description=__doc__)
     add = parser.add_argument
     add("--config", required=True, help="a name in configs/, such as x4 or smoke, or a YAML file")
-    add("--data", metavar="DIR", help="a folder of pictures, or 'sample' for scikit-image's")
+    add("--data", metavar="DIR", help="a folder of pictures, or of HR and LR folders; or 'sample'")
     add("--validation", metavar="DIR", help="pictures to validate on (default: some of --data)")
     add("--workdir", type=Path, metavar="DIR", help="for the results (default: runs/CONFIG)")
     add("--steps", type=positive_integer, metavar="N", help="train each stage for at most N steps")
@@ -36,6 +33,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         metavar="KEY=VALUE",
         help="change the config, as in error_stage.batch_size=16",
     )
+    add = parser.add_argument_group("several hosts, which share the workdir").add_argument
+    add("--coordinator", metavar="ADDRESS:PORT", help="where host 0 listens")
+    add("--hosts", type=positive_integer, default=1, metavar="N", help="how many there are")
+    add("--host", type=int, metavar="I", help="which one this is, from 0")
     return run_command(parser, _train, argv)
 
 
@@ -49,21 +50,11 @@ def _train(arguments: argparse.Namespace) -> None:
     config = dataclasses.replace(config, data=data)
     if arguments.steps:
         config = cap_steps(config, arguments.steps)
-    _use_cores_as_devices(config)
+    use_cores_as_devices(config, arguments.hosts)
+    join_hosts(arguments.coordinator, arguments.hosts, arguments.host)
     workdir = arguments.workdir or Path("runs") / Path(arguments.config).stem
     train(config, *load_pictures(config), workdir, arguments.init)
     print(f"Wrote {workdir / 'weights.safetensors'}")
-
-
-def _use_cores_as_devices(config: Config) -> None:
-    """XLA spreads one gradient badly over cores; a device for each nearly doubles the speed."""
-    chosen_by_user = "device_count" in os.environ.get("XLA_FLAGS", "")
-    if chosen_by_user or jax.config.values["jax_num_cpu_devices"] > 0:
-        return
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    batch = math.gcd(*(stage.batch_size for stage in config.stages))
-    count = max(count for count in range(1, cores + 1) if batch % count == 0)
-    jax.config.update("jax_num_cpu_devices", count)
 
 
 if __name__ == "__main__":

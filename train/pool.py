@@ -3,9 +3,11 @@
 A search for every patch would cost more than its training step.
 """
 
+import functools
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -14,59 +16,76 @@ from jaxtyping import Array
 from train.config import Config, StageConfig
 from train.pairs import Pictures, random_pair
 from train.patches import reorient
+from train.pool_cache import cached, fingerprint
 from train.step import Batch
 
 # A tree of square pictures. The first has the input's size, and the others a multiple of it.
 Example = Any
-Prepare = Callable[[Array, Array, np.random.Generator], Example]
 
 # Keep apart the random streams that share a seed; 0 is that of batches with no pool.
 _POOL, _BATCH = 1, 2
 
 
+class Recipe(NamedTuple):
+    """How a stage turns an 8-bit pair into an example."""
+
+    prepare: Callable[[Array, Array, float], Example]  # And its place in the pool, from 0 to 1.
+    causes: Any  # The weights and settings that `prepare` uses, beside the config.
+    stream: int = 0  # Stages of one run differ in this, and so draw other crops.
+
+
 def pooled_batches(
-    config: Config, stage: StageConfig, pictures: Pictures, prepare: Prepare
+    config: Config, stage: StageConfig, pictures: Pictures, recipe: Recipe, cache: Path | None
 ) -> Callable[[int], Batch]:
-    """A function from a step's number to its batch. `prepare` is given each 8-bit pair."""
-    data = config.data
-    pools: dict[int, list[Example]] = {}
+    """A function from a step's number to its batch."""
+    data, scale = config.data, config.model.scale
+    # A short run has no use for more crops than it draws patches.
+    count = min(data.pool, stage.steps * stage.batch_size)
 
-    def fill_pool(number: int) -> list[Example]:
-        rng = np.random.default_rng([config.seed, _POOL, number])
-        # A short run has no use for more crops than it draws patches.
-        count = min(data.pool, stage.steps * stage.batch_size)
-        devices, streams = jax.local_devices(), rng.spawn(count)
+    def make_pool(number: int) -> list[np.ndarray]:
+        devices = jax.local_devices()
 
-        def example(index: int) -> Example:
-            pair = random_pair(pictures, data.window, config.model, streams[index], data.candidates)
+        def example(index: int) -> list[np.ndarray]:
+            rng = np.random.default_rng([config.seed, _POOL, recipe.stream, number, index])
+            pair = random_pair(pictures, data.window, config.model, rng, data.candidates)
             small, target = jax.device_put(pair, devices[index % len(devices)])
-            return jax.device_get(prepare(small, target, streams[index]))
+            return jax.device_get(jax.tree.leaves(recipe.prepare(small, target, index / count)))
 
         with ThreadPoolExecutor(len(devices)) as threads:
-            return list(threads.map(example, range(count)))
+            examples = list(threads.map(example, range(count)))
+        return [np.stack(parts) for parts in zip(*examples, strict=True)]
+
+    @functools.cache
+    def key_and_structure() -> tuple[str, Any]:
+        pair = (np.zeros((side, side, 3), np.uint8) for side in (data.window, data.window * scale))
+        example = jax.eval_shape(lambda small, target: recipe.prepare(small, target, 0), *pair)
+        causes = config.model, config.seed, data.window, data.candidates, count, recipe[1:]
+        return fingerprint(causes, pictures), jax.tree.structure(example)
+
+    @functools.lru_cache(maxsize=1)
+    def pool(number: int) -> Example:
+        (key, structure), make = key_and_structure(), functools.partial(make_pool, number)
+        parts = cached(cache, f"{key}-{number}", make) if cache else make()
+        return jax.tree.unflatten(structure, parts)
 
     def batch(step: int) -> Batch:
-        number = step // data.pool_steps
-        if number not in pools:
-            pools.clear()
-            pools[number] = fill_pool(number)
-        rng = np.random.default_rng([config.seed, _BATCH, step])
-        patches = [_cut(pools[number], stage.patch_size, rng) for _ in range(stage.batch_size)]
+        crops = pool(step // data.pool_steps)
+        rng = np.random.default_rng([config.seed, _BATCH, recipe.stream, step])
+        patches = [_cut(crops, stage.patch_size, rng) for _ in range(stage.batch_size)]
         return jax.tree.map(lambda *parts: np.stack(parts), *patches)
 
     return batch
 
 
-def _cut(pool: list[Example], size: int, rng: np.random.Generator) -> Example:
+def _cut(crops: Example, size: int, rng: np.random.Generator) -> Example:
     """The same random patch, in a random orientation, of every part of one crop."""
-    crop = pool[rng.integers(len(pool))]
-    window = len(crop[0])
+    count, window = crops[0].shape[:2]
+    index, isometry = int(rng.integers(count)), int(rng.integers(8))
     top, left = rng.integers(window - size + 1, size=2)
-    isometry = int(rng.integers(8))
 
     def cut(part: np.ndarray) -> np.ndarray:
-        pixel = len(part) // window
+        pixel = part.shape[1] // window
         rows, columns = (slice(start * pixel, (start + size) * pixel) for start in (top, left))
-        return reorient(part[rows, columns], isometry)
+        return reorient(part[index, rows, columns], isometry)
 
-    return jax.tree.map(cut, crop)
+    return jax.tree.map(cut, crops)

@@ -1,25 +1,23 @@
 """A whole run: every stage in turn, then one weights file. Needs no picture reader."""
 
-import dataclasses
 import functools
-import hashlib
 from pathlib import Path
 from typing import Any
 
 import jax
-import numpy as np
 
 from fsr_jax.errors import require
 from fsr_jax.files.weights import read_weights, weights_hash, write_weights
 from fsr_jax.methods import bicubic
 from fsr_jax.methods.model import Model, Params
 from fsr_jax.methods.names import method_module
+from train import pool_cache
 from train.checkpoints import claim_workdir
 from train.config import Config
 from train.loop import run_stage
 from train.pairs import Pictures, validation_pairs
-from train.stages import STAGES, Stage
-from train.validation import mean_psnr
+from train.stages import Stage, stages_of
+from train.validation import Validation, validate
 from train.warm_start import warm_start
 
 
@@ -27,7 +25,7 @@ def train(
     config: Config, pictures: Pictures, held_out: Pictures, workdir: Path, init: Path | None = None
 ) -> Model:
     """Trains or resumes the run in `workdir`, and writes `weights.safetensors` there."""
-    settings, devices = config.model, jax.local_devices()
+    settings, devices = config.model, jax.devices()
     for size in (stage.batch_size for stage in config.stages):
         require(
             size % len(devices) == 0,
@@ -45,28 +43,32 @@ def train(
     pairs = validation_pairs(held_out, config.data.window, settings)
     hardware = f"{len(devices)} x {devices[0].device_kind}"
     print(f"Training on {len(pictures)} pictures, validating on {len(pairs)}, with {hardware}.")
-    print(f"bicubic: validation PSNR {mean_psnr(bicubic.build(settings.scale), pairs):.3f} dB")
+    print(f"bicubic: validation PSNR {validate(bicubic.build(settings.scale), pairs).psnr:.3f} dB")
 
-    def validate(stage: Stage, others: Params, trained: Params) -> float:
-        model = Model(settings, others | {stage.network: trained})
-        return mean_psnr(method_module(stage.method).build(model), pairs)
+    def validate_stage(stage: Stage, others: Params, trained: Params) -> Validation:
+        model = Model(stage.settings, others | {stage.network: trained})
+        return validate(method_module(stage.method).build(model), pairs)
 
-    scores = {}
-    for make_stage in STAGES[settings.method]:
-        stage = make_stage(config, pictures, params)
-        score = functools.partial(validate, stage, params)
+    scores, pools = {}, workdir / "pools"
+    for make_stage in stages_of(settings):
+        stage = make_stage(config, pictures, params, pools)
+        score = functools.partial(validate_stage, stage, params)
         if stage.config.steps:
-            done = run_stage(stage, params[stage.network], score, workdir, config.checkpoint_steps)
-            params = params | {stage.network: done.state.result}
-        scores[stage.method] = score(params[stage.network])
+            trained = run_stage(
+                stage, params[stage.network], score, workdir, config.checkpoint_steps
+            )
+            params = params | {stage.network: trained}
+        scores[stage.method] = functools.partial(score, params[stage.network])
+    pool_cache.clear(pools)
 
-    for method, figure in scores.items():
+    figures = {method: score().psnr for method, score in scores.items()}
+    for method, figure in figures.items():
         print(f"{method}: validation PSNR {figure:.3f} dB")
     record = identity | {
         "source": Path(config.data.source).resolve().name,
         "devices": hardware,
         "jax": jax.__version__,
-        "validation_psnr": scores,
+        "validation_psnr": figures,
     }
     model = Model(settings, params, (*history, record))
     write_weights(workdir / "weights.safetensors", model)
@@ -75,13 +77,8 @@ def train(
 
 def _identity(config: Config, pictures: Pictures, init: Path | None) -> dict[str, Any]:
     """All that decides the run's result. Data is known by its content, not by its path."""
-    plain = dataclasses.asdict(config) | {"model": config.model.as_plain()}
-    del plain["data"]["source"], plain["data"]["validation"], plain["checkpoint_steps"]
-    digest = hashlib.sha256()
-    for picture in jax.tree.leaves(pictures):
-        digest.update(np.ascontiguousarray(picture).data)
     return {
-        "config": plain,
-        "data": {"pictures": len(pictures), "sha256": digest.hexdigest()},
+        "config": config.as_plain(),
+        "data": {"pictures": len(pictures), "sha256": pool_cache.fingerprint(pictures)},
         "init": weights_hash(init) if init else None,
     }

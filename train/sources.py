@@ -7,6 +7,7 @@ import numpy as np
 import skimage.data
 
 from fsr_jax.errors import InputError, require
+from fsr_jax.files.partners import find_partners
 from fsr_jax.files.pictures import find_pictures, read_rgb8
 from train.config import Config
 from train.pairs import Pair, Pictures
@@ -18,14 +19,13 @@ _SAMPLES = ("astronaut", "brick", "camera", "chelsea", "coffee", "grass", "grave
 def load_pictures(config: Config) -> tuple[Pictures, Pictures]:
     """The pictures to train on, and other pictures to validate on."""
     data = config.data
-    smallest = config.error_stage.patch_size * config.model.scale
-    validation = _read_source(data.validation, smallest) if data.validation else []
+    validation = _read_source(data.validation, config) if data.validation else []
     if data.source == "div2k":
         from train.div2k import load_div2k  # Slow to import, and only this source needs it.
 
         pictures, official = load_div2k(data.held_out)
         return pictures, validation or official
-    pictures = _read_source(data.source, smallest)
+    pictures = _read_source(data.source, config)
     if validation:
         return pictures, validation
     require(
@@ -38,25 +38,29 @@ def load_pictures(config: Config) -> tuple[Pictures, Pictures]:
     return training, [pictures[index] for index in sorted(held_out)]
 
 
-def _read_source(source: str, smallest: int) -> Pictures:
+def _read_source(source: str, config: Config) -> Pictures:
     if source == "sample":
         samples = (np.atleast_3d(getattr(skimage.data, name)()) for name in _SAMPLES)
         return [Pair(None, np.broadcast_to(sample, (*sample.shape[:2], 3))) for sample in samples]
-    return _read_folder(Path(source), smallest)
+    return _read_folder(Path(source), config.error_stage.patch_size, config.model.scale)
 
 
-def _read_folder(folder: Path, smallest: int) -> Pictures:
-    def read(path: Path) -> np.ndarray | str:
+def _read_folder(folder: Path, patch_size: int, scale: int) -> Pictures:
+    targets, inputs = (_subfolder(folder, name) for name in ("HR", "LR"))
+    paths = find_pictures(targets or folder)
+    partners = find_partners(paths, inputs, scale) if targets and inputs else {}
+    if partners:
+        print(f"Pairing {targets} with {inputs}.")
+
+    def read(path: Path) -> Pair | str:
         try:
-            picture = read_rgb8(path)
+            return _read_pair(partners.get(path), path, patch_size * scale, scale)
         except InputError as error:
             return str(error)
-        fits = min(picture.shape[:2]) >= smallest
-        return picture if fits else f"{path} is smaller than a patch, {smallest}x{smallest}"
 
     with ThreadPoolExecutor() as threads:
-        results = list(threads.map(read, find_pictures(folder)))
-    pictures = [Pair(None, result) for result in results if not isinstance(result, str)]
+        results = list(threads.map(read, paths))
+    pictures = [result for result in results if not isinstance(result, str)]
     problems = [result for result in results if isinstance(result, str)]
     if not pictures:
         raise InputError(f"no usable pictures in {folder}: {problems[0]}")
@@ -65,3 +69,22 @@ def _read_folder(folder: Path, smallest: int) -> Pictures:
     if problems:
         print(f"Using {len(pictures)} pictures from {folder}; skipped {len(problems)}.")
     return pictures
+
+
+def _subfolder(folder: Path, name: str) -> Path | None:
+    return next((path for path in sorted(folder.glob("*/")) if path.name.upper() == name), None)
+
+
+def _read_pair(input_path: Path | None, path: Path, smallest: int, scale: int) -> Pair:
+    target = read_rgb8(path)
+    require(
+        min(target.shape[:2]) >= smallest, f"{path} is smaller than a patch, {smallest}x{smallest}"
+    )
+    if input_path is None:
+        return Pair(None, target)
+    small, (height, width) = read_rgb8(input_path), (side // scale for side in target.shape[:2])
+    require(
+        small.shape[:2] == (height, width),
+        f"{input_path} is {small.shape[1]}x{len(small)}, and at x{scale} must be {width}x{height}",
+    )
+    return Pair(small, target[: height * scale, : width * scale])

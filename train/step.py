@@ -26,12 +26,20 @@ class State(NamedTuple):
         return self.average or self.params
 
 
+Step = Callable[[State, Batch], tuple[State, Array]]
+
+
 def patch_loss(
     result: Float[Array, "b h w 3"], target: Float[Array, "b h w 3"], chroma_weight: float
 ) -> Float[Array, ""]:
     """The mean absolute error in opponent colours, where luma can count for more than chroma."""
     weights = jnp.array([1.0, chroma_weight, chroma_weight]).reshape(1, 1, 1, 3)
     return jnp.abs(weights * to_opponent(result - target)).mean()
+
+
+def in_bfloat16(loss: Loss) -> Loss:
+    """A network computes in the type of its weights."""
+    return lambda params, batch: loss(jax.tree.map(jnp.bfloat16, params), batch)
 
 
 def make_optimiser(stage: StageConfig) -> optax.GradientTransformation:
@@ -59,7 +67,7 @@ def make_optimiser(stage: StageConfig) -> optax.GradientTransformation:
 
 def make_step(
     loss: Loss, optimiser: optax.GradientTransformation, devices: Sequence[Any], ema: float = 0.0
-) -> Callable[[State, Batch], tuple[State, Array]]:
+) -> Step:
     """A function from a state and a whole batch to the next state and the batch's loss."""
 
     def on_device(state: State, share: Batch) -> tuple[State, Array]:
@@ -71,8 +79,11 @@ def make_step(
 
     parallel = jax.pmap(on_device, "devices", in_axes=(None, 0), out_axes=None, devices=devices)
 
+    # Every host draws the whole batch, and gives its own devices their shares.
+    own = [place for place, each in enumerate(devices) if each.process_index == jax.process_index()]
+
     def step(state: State, batch: Batch) -> tuple[State, Array]:
-        shares = jax.tree.map(lambda x: x.reshape(len(devices), -1, *x.shape[1:]), batch)
+        shares = jax.tree.map(lambda x: x.reshape(len(devices), -1, *x.shape[1:])[own], batch)
         return parallel(state, shares)
 
     return step

@@ -4,9 +4,11 @@ import argparse
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from fsr_jax.errors import InputError
+
+Item = TypeVar("Item")
 
 
 class Parser(argparse.ArgumentParser):
@@ -18,6 +20,16 @@ def positive_integer(text: str) -> int:
     if not text.isdecimal() or int(text) == 0:
         raise argparse.ArgumentTypeError(f"'{text}' is not a positive whole number")
     return int(text)
+
+
+def comma_separated(kind: Callable[[str], Item]) -> Callable[[str], list[Item]]:
+    def parse(text: str) -> list[Item]:
+        items = [kind(item.strip()) for item in text.split(",") if item.strip()]
+        if not items:
+            raise argparse.ArgumentTypeError("give at least one")
+        return list(dict.fromkeys(items))
+
+    return parse
 
 
 def report(problem: object) -> None:

@@ -23,6 +23,9 @@ class Job(NamedTuple):
     def comparison(self) -> Path:
         return self.target.with_name(f"{self.target.stem}_compare.png")
 
+    def outputs(self, compare: bool) -> list[Path]:
+        return [self.target, self.comparison] if compare else [self.target]
+
 
 def plan(
     inputs: Sequence[Path], output: str | None, goal: Goal, compare: bool = False
@@ -56,8 +59,12 @@ def check_targets(source: Path, targets: Sequence[Path], force: bool) -> None:
     for job in _with_conflicts([Job(source, target, named=True) for target in targets]):
         require(not job.conflict, job.conflict)
         require(not job.target.is_dir(), f"{job.target} is a folder; give a file's name")
-        require(force or not job.target.exists(), f"{job.target} exists; --force overwrites it")
+        check_free(job.target, force)
         check_writable(job.target)
+
+
+def check_free(target: Path, force: bool) -> None:
+    require(force or not target.exists(), f"{target} exists; --force overwrites it")
 
 
 def _names_a_file(output: str, one_picture: bool) -> bool:
@@ -77,14 +84,11 @@ def _jobs(given: Path, folder: Path | None, goal: Goal) -> Iterator[Job]:
 
 
 def _with_conflicts(jobs: list[Job], compare: bool = False) -> list[Job]:
-    def targets(job: Job) -> list[Path]:
-        return [job.target, job.comparison] if compare else [job.target]
-
     sources = {_identity(job.source) for job in jobs}
-    claims = collections.Counter(_identity(target) for job in jobs for target in targets(job))
+    claims = collections.Counter(_identity(path) for job in jobs for path in job.outputs(compare))
 
     def conflict(job: Job) -> str:
-        for target in targets(job):
+        for target in job.outputs(compare):
             if _identity(target) in sources:
                 return f"{target} is an input, and inputs are never overwritten"
             if claims[_identity(target)] > 1:

@@ -12,7 +12,7 @@ from pathlib import Path
 import platformdirs
 
 from fsr_jax.cli.console import Parser, positive_integer, run_command
-from fsr_jax.methods.names import METHODS
+from fsr_jax.methods.names import METHODS, SOURCES
 
 _CACHE_BYTES = 256 * 2**20
 _FORCE = "overwrite existing files, though never an input"
@@ -38,6 +38,7 @@ def _add_upscale_arguments(parser: argparse.ArgumentParser) -> None:
     add("--height", type=positive_integer, metavar="N", help="or height; with both, fit within")
     add("--method", default="fsr", help=f"{methods}. Default: fsr")
     add("--weights", type=Path, metavar="FILE", help="weights to use in place of the shipped ones")
+    add("--source", choices=SOURCES, help="which shipped weights (default: by the file's format)")
     add("--wrap", action="store_true", help="keep a repeating texture seamless")
     add("--compare", action="store_true", help="also write NAME_compare.png, beside bicubic")
     add("--tile", type=positive_integer, metavar="N", help="tile side; smaller takes less memory")

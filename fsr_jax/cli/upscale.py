@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from fsr_jax.api import load_passes, upscale
 from fsr_jax.cli.console import report
-from fsr_jax.cli.jobs import Job, is_done, plan
+from fsr_jax.cli.jobs import Job, check_free, is_done, plan
 from fsr_jax.errors import InputError, about, require
 from fsr_jax.files.atomic import check_writable
 from fsr_jax.files.pictures import Picture, open_picture
@@ -20,9 +20,8 @@ from fsr_jax.imaging.alpha import as_rgb8
 from fsr_jax.methods.names import find_method
 from fsr_jax.methods.upscaler import Upscaler
 from fsr_jax.pixels import apply_passes, check_passes
-from fsr_jax.tiling import DEFAULT_TILE
 
-Loader = Callable[[float], Sequence[Upscaler]]  # From a ratio.
+Loader = Callable[[float, str], Sequence[Upscaler]]  # From a ratio and a source.
 
 # On a terminal only, and only once the work has gone on for a while.
 _bar = functools.partial(tqdm, disable=None, leave=False, delay=1)
@@ -34,16 +33,17 @@ def run(arguments: argparse.Namespace) -> int:
     goal = Goal(
         4 if arguments.scale is None else arguments.scale, arguments.width, arguments.height
     )
+    require(not (arguments.weights and arguments.source), "give --weights or --source, not both")
     jobs = plan(arguments.inputs, arguments.output, goal, arguments.compare)
 
     @functools.lru_cache(maxsize=4)
-    def load(ratio: float) -> Sequence[Upscaler]:
-        return load_passes(arguments.method, ratio, arguments.weights)
+    def load(ratio: float, source: str) -> Sequence[Upscaler]:
+        return load_passes(arguments.method, ratio, arguments.weights, source)
 
     # A wrong method or weights file is one error, not one for each picture.
     find_method(arguments.method)
-    if not fitted:
-        load(goal.scale)
+    if arguments.weights and not fitted:
+        load(goal.scale, "clean")
     failed = False
     for job in _bar(jobs, unit="file"):
         try:
@@ -59,13 +59,12 @@ def _upscale_file(job: Job, goal: Goal, load: Loader, arguments: argparse.Namesp
     """Does one job, and returns the line that says so."""
     picture = open_picture(job.source)
     require(not job.conflict, f"cannot enlarge {job.source}: {job.conflict}")
-    if not arguments.force:
-        if not job.named and _is_current(job) and is_done(job, goal):
-            if arguments.compare and not job.comparison.exists():
-                _write_comparison(job, picture, goal, arguments.method)
-            return f"{job.source}: skipped, as {job.target} is already there"
-        for target in [job.target, job.comparison] if arguments.compare else [job.target]:
-            require(not target.exists(), f"{target} exists; --force overwrites it")
+    if not (arguments.force or job.named) and _is_current(job) and is_done(job, goal):
+        if arguments.compare and not job.comparison.exists():
+            _write_comparison(job, picture, goal, arguments.method)
+        return f"{job.source}: skipped, as {job.target} is already there"
+    for target in job.outputs(arguments.compare):
+        check_free(target, arguments.force)
     shape = picture.image.height, picture.image.width
     with about(job.source, "enlarge"):
         height, width = size = goal.size(*shape)
@@ -74,7 +73,8 @@ def _upscale_file(job: Job, goal: Goal, load: Loader, arguments: argparse.Namesp
             f"{width}x{height} is past the limit of {arguments.max_megapixels} megapixels; "
             "--max-megapixels raises it",
         )
-        passes = load(goal.ratio(*shape))
+        source = arguments.source or ("compressed" if picture.lossy else "clean")
+        passes = load(goal.ratio(*shape), source)
         check_passes(passes, *shape)
     check_size(job.target, width, height)
     pixels = picture.pixels()
@@ -82,7 +82,7 @@ def _upscale_file(job: Job, goal: Goal, load: Loader, arguments: argparse.Namesp
 
     # A fourth ink is not alpha: black is enlarged as a grey picture of its own.
     layers = np.split(pixels, [3], axis=-1) if picture.is_cmyk else [pixels]
-    tile, track = arguments.tile or DEFAULT_TILE, functools.partial(_bar, unit="tile")
+    tile, track = arguments.tile, functools.partial(_bar, unit="tile")
     with about(job.source, "enlarge"):
         enlarged = [
             apply_passes(passes, layer, size, tile=tile, wrap=arguments.wrap, track=track)

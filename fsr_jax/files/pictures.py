@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import numpy as np
 import pyvips
 
 from fsr_jax.errors import InputError, require
+from fsr_jax.files.png_colour import Chunks, colour_chunks, is_animated
+from fsr_jax.files.tiff_tags import exif_of_tiff, is_jpeg_in_tiff
 from fsr_jax.imaging.alpha import as_rgb8
 
 # Some of these cannot be read. They are listed so that a folder's BMP or HEIC pictures are
@@ -17,6 +20,7 @@ _SUFFIXES = {
     *(".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".tif", ".tiff", ".gif", ".avif"),
     *(".heic", ".heif", ".bmp", ".ppm", ".pgm", ".jxl", ".jp2"),
 }
+_LOSSY_LOADERS = ("jpeg", "uhdr", "heif")  # JPEG, JPEG with an HDR gain map, and AVIF.
 _NUMBER_TYPES = ("uchar", "ushort", "float", "double")
 _COLOUR_SPACES = ("b-w", "grey16", "srgb", "rgb", "rgb16", "scrgb", "cmyk", "multiband")
 
@@ -30,6 +34,8 @@ class Picture:
 
     path: Path
     image: pyvips.Image  # Upright, and with the file's metadata.
+    lossy: bool
+    colour_chunks: Chunks  # A PNG's.
 
     @property
     def is_cmyk(self) -> bool:
@@ -38,8 +44,11 @@ class Picture:
     @property
     def profile(self) -> bytes:
         """The ICC profile, or nothing."""
-        has_one = self.image.get_typeof("icc-profile-data")
-        return self.image.get("icc-profile-data") if has_one else b""
+        return self._blob("icc-profile-data")
+
+    @property
+    def exif(self) -> bytes:
+        return self._blob("exif-data")
 
     def without_inks(self) -> "Picture":
         """CMYK converted to sRGB; any other picture as it is."""
@@ -51,6 +60,9 @@ class Picture:
         """HxWxC, in the file's own number type."""
         with _reading(self.path):
             return as_array(self.image)
+
+    def _blob(self, field: str) -> bytes:
+        return self.image.get(field) if self.image.get_typeof(field) else b""
 
 
 def find_pictures(folder: Path) -> list[Path]:
@@ -83,7 +95,10 @@ def open_picture(path: Path) -> Picture:
             and image.bands <= 4,
             f"{image.bands} channels of {image.format} in {image.interpretation} are not supported",
         )
-        return Picture(path, image.autorot())
+        image = image.autorot().copy()
+        if exif := exif_of_tiff(content):
+            image.set_type(pyvips.GValue.blob_type, "exif-data", exif)
+        return Picture(path, image, _is_lossy(image, content), colour_chunks(content))
 
 
 def read_rgb8(path: Path) -> np.ndarray:
@@ -99,11 +114,16 @@ def as_array(image: pyvips.Image) -> np.ndarray:
     return np.reshape(image.numpy(), (image.height, image.width, image.bands))
 
 
+def _is_lossy(image: pyvips.Image, content: bytes) -> bool:
+    loader = image.get("vips-loader")
+    if loader.startswith("webp"):
+        # libvips does not say which of WebP's two codecs a file uses; VP8L is the lossless one.
+        return re.findall(b"VP8[ L]", content)[:1] == [b"VP8 "]
+    return loader.startswith(_LOSSY_LOADERS) or is_jpeg_in_tiff(content)
+
+
 def _has_more_frames(image: pyvips.Image, content: bytes) -> bool:
-    if image.get("vips-loader").startswith("png"):
-        # libvips reads an animated PNG as a still one; its control chunk precedes the pixels.
-        return b"\0\0\0\x08acTL" in content[: content.find(b"IDAT")]
-    return bool(image.get_typeof("n-pages")) and image.get("n-pages") > 1
+    return is_animated(content) or (bool(image.get_typeof("n-pages")) and image.get("n-pages") > 1)
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ import numpy as np
 import pyvips
 
 from fsr_jax.errors import InputError, require
+from fsr_jax.files import png_colour, tiff_tags
 from fsr_jax.files.atomic import write_atomically
 from fsr_jax.files.pictures import Picture
 from fsr_jax.imaging.alpha import has_alpha, over_white
@@ -80,6 +81,8 @@ def write_picture(
         notes.append(
             f"reduced to {8 * dtype.itemsize} bits{clipped}, the most that {target.name} holds"
         )
+    if source and not source.profile and target is not _PNG:
+        pixels = _without_colour_chunks(pixels, source.colour_chunks, target, notes)
     if has_alpha(pixels) and not cmyk and not target.alpha:
         pixels = over_white(to_float(pixels))
         notes.append(f"put over white, as {target.name} has no transparency")
@@ -100,8 +103,32 @@ def write_picture(
         content = image.write_to_buffer(path.suffix.lower(), **target.options, **large)
     except pyvips.Error as error:
         raise InputError(f"cannot write {path}: {' '.join(str(error).split())}") from None
+    if source and target is _PNG:
+        content = png_colour.with_colour_chunks(content, source.colour_chunks)
+    if source and source.exif and target is _TIFF:
+        if large:
+            notes.append("EXIF is left out of a TIFF this large")
+        else:
+            content = tiff_tags.with_exif(content, source.exif)
     write_atomically(path, content)
     return notes
+
+
+def _without_colour_chunks(
+    pixels: np.ndarray, chunks: png_colour.Chunks, target: Format, notes: list[str]
+) -> np.ndarray:
+    """A PNG's pixels for a format that has no place for its gamma. Adds to `notes`."""
+    if png_colour.has_other_primaries(chunks):
+        notes.append(f"colours will shift, as {target.name} cannot name this PNG's primaries")
+    exponent = png_colour.exponent_to_usual_gamma(chunks)
+    if exponent == 1:
+        return pixels
+    notes.append(f"converted to the usual gamma, as {target.name} cannot name another")
+    levels = np.arange(np.iinfo(pixels.dtype).max + 1, dtype=pixels.dtype)
+    converted = from_float(to_float(levels) ** exponent, pixels.dtype)[pixels]
+    if has_alpha(pixels):
+        converted[..., -1] = pixels[..., -1]
+    return converted
 
 
 def _colour_space(pixels: np.ndarray, cmyk: bool) -> str:

@@ -39,11 +39,12 @@ class CollageSettings:
     max_contrast: float = 1.2
     error_floor: float = 2.0  # A match weighs 1 / (error + this), in squared 8-bit levels.
     passes: int = 1  # Of the fixed-point loop.
+    blank: bool = False  # The control of an ablation: fsr is given zeros for its collages.
 
     def __post_init__(self) -> None:
         numbers = dataclasses.asdict(self)
         shrunk_cells = numbers.pop("shrunk_cells")
-        del numbers["isometries"]
+        del numbers["isometries"], numbers["blank"]
         for name, value in numbers.items():
             require(value > 0, f"{name} must be positive")
         require(self.range_size % self.stride == 0, "stride must divide range_size")

@@ -1,14 +1,12 @@
 """The `cnn` method: consistent bicubic, corrected by the error network."""
 
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from fsr_jax.imaging.consistency import consistent_enlarge, project, projection_halo
 from fsr_jax.imaging.resize import KERNEL_RADIUS
-from fsr_jax.methods.features import as_correction, gradients
+from fsr_jax.methods.features import as_correction, gradients, run_network
 from fsr_jax.methods.model import Model, ModelSettings, Params, jit_stage
 from fsr_jax.methods.upscaler import Upscaler
 from fsr_jax.networks.error import ErrorNetwork
@@ -28,7 +26,7 @@ def estimate(
     settings: ModelSettings, params: Params, small: Float[Array, "*b h w 3"]
 ) -> Float[Array, "*b H W 3"]:
     """The first stage, as training and both methods run it."""
-    predicted: Any = _network(settings).apply({"params": params["error_network"]}, gradients(small))
+    predicted = run_network(_network(settings), params["error_network"], gradients(small))
     base = consistent_enlarge(small, settings.scale, settings.projection.radius)
     return base + as_correction(predicted, small)
 

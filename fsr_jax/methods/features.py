@@ -1,5 +1,8 @@
 """Between pictures and networks: what keeps flat pictures flat, and grey pictures grey."""
 
+from typing import Any
+
+import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
@@ -13,6 +16,12 @@ ERROR_GAIN = 30.0
 
 # The squared change in chroma at which half of a predicted chroma correction is applied.
 _FAINT_CHROMA = (1 / 255) ** 2
+
+
+def run_network(network: nn.Module, params: dict[str, Any], inputs: Array) -> Any:
+    """Computes in the type of the weights, and gives float32."""
+    outputs = network.apply({"params": params}, inputs.astype(jax.tree.leaves(params)[0].dtype))
+    return jax.tree.map(jnp.float32, outputs)
 
 
 def gradients(rgb: Float[Array, "*b h w 3"]) -> Float[Array, "*b h w 6"]:

@@ -12,14 +12,12 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from fsr_jax.errors import require
 from fsr_jax.fractal.collage import CollageSettings, constrained_collage
 from fsr_jax.imaging.colour import luma, with_luma
 from fsr_jax.imaging.consistency import consistent_enlarge, project
 from fsr_jax.imaging.resize import resize
 from fsr_jax.methods.upscaler import Upscaler
 
-_LARGEST_SCALE = 8  # What three doublings reach.
 _PROJECTION_RADIUS = 7
 
 # Contraction ratios of 1.2 and 1.5. An input pixel holds much, so its ranges are the smaller.
@@ -47,8 +45,6 @@ _HALO = 48
 
 
 def build(scale: int) -> Upscaler:
-    require(scale <= _LARGEST_SCALE, f"the fractal method goes up to x{_LARGEST_SCALE}")
-
     def enlarge_rgb(small: Array) -> Array:
         height, width, _ = small.shape
         spare = (0, -height % _PADDED_TO), (0, -width % _PADDED_TO), (0, 0)

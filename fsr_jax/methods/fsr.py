@@ -13,11 +13,13 @@ from fsr_jax.imaging.colour import luma, to_opponent
 from fsr_jax.imaging.resize import KERNEL_RADIUS, enlarge, shrink
 from fsr_jax.imaging.shuffle import pixel_unshuffle
 from fsr_jax.methods import cnn
-from fsr_jax.methods.features import ERROR_GAIN, INPUT_GAIN, as_correction, gradients
+from fsr_jax.methods.features import ERROR_GAIN, INPUT_GAIN, as_correction, gradients, run_network
 from fsr_jax.methods.model import Model, ModelSettings, Params, jit_stage
 from fsr_jax.methods.upscaler import Upscaler
 from fsr_jax.networks.recovery import RecoveryNetwork
 from fsr_jax.records import with_changes
+
+_FELT_SHARE = 0.5  # Of a collage's halo.
 
 
 class Draft(NamedTuple):
@@ -39,12 +41,16 @@ def build(model: Model, **collage_options: int) -> Upscaler:
     # A later round needs whole cells of the one before.
     rounds = one_round + (settings.rounds - 1) * (one_round + alignment)
     halo = cnn.estimate_halo(settings) + rounds + cnn.finish_halo(settings)
+    # The networks see far less than they could, and a match lost at the window's edge has peers.
+    margin = max(
+        math.ceil(_FELT_SHARE * settings.collage.halo / scale), cnn.estimate_halo(settings)
+    )
     params = jax.device_put(model.params)
 
     def enlarge_rgb(small: Array) -> Array:
         return cnn.finish(settings, refine(settings, params, small, settings.rounds), small)
 
-    return Upscaler(enlarge_rgb, scale, halo, alignment)
+    return Upscaler(enlarge_rgb, scale, halo, alignment, faint=halo - margin)
 
 
 def refine(
@@ -75,8 +81,7 @@ def recover(
 ) -> Float[Array, "*b H W 3"]:
     """The last stage, as training and the method run it."""
     inputs = _inputs(settings.scale, small, drafted)
-    outputs: Any = _network(settings).apply({"params": params["recovery_network"]}, inputs)
-    missing, gates = outputs
+    missing, gates = run_network(_network(settings), params["recovery_network"], inputs)
     # The same change in red, green and blue is a change of luma alone.
     borrowed = (gates * drafted.collages.change).sum(axis=-1, keepdims=True)
     return drafted.estimate + borrowed + as_correction(missing, small)
@@ -95,6 +100,9 @@ def initial_params(settings: ModelSettings, key: Array) -> Params:
 
 def _draft_from(settings: ModelSettings, estimate: Array, small: Array) -> Draft:
     plane, residual = _luma_and_residual(settings, estimate, small)
+    if settings.collage.blank:
+        nothing = jnp.zeros((*plane.shape, len(settings.collage.shrunk_cells)))
+        return Draft(estimate, residual, Collages(nothing, nothing, nothing))
     return Draft(estimate, residual, make_collages(plane, settings.collage))
 
 

@@ -11,8 +11,11 @@ class Method(NamedTuple):
     summary: str
     model: str | None = None  # The kind of weights that it needs, named after its main method.
     options: tuple[str, ...] = ()  # The keyword arguments of its `build`.
-    reach: int | None = None  # With no weights, the largest scale of one pass, if it has one.
+    reach: int | None = None  # With no weights, the largest scale of one pass, if it has a limit.
 
+
+# What a picture has been through. Each has its own shipped weights, where a method has both.
+SOURCES = ("clean", "compressed")
 
 _QUADTREE_OPTIONS = (
     *("largest", "smallest", "threshold", "domain_step", "window", "max_contrast"),

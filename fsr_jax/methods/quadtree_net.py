@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from fsr_jax.fractal.quadtree import encode
-from fsr_jax.methods.features import ERROR_GAIN
+from fsr_jax.methods.features import ERROR_GAIN, run_network
 from fsr_jax.methods.model import Model, ModelSettings, Params, jit_stage
 from fsr_jax.methods.quadtree import build_compensated, decoded
 from fsr_jax.methods.upscaler import Upscaler
@@ -37,8 +37,7 @@ def coding_errors(
 def enlarge_error(
     settings: ModelSettings, params: Params, error: Float[Array, "*b h w 1"]
 ) -> Float[Array, "*b H W 1"]:
-    large: Any = _network(settings).apply({"params": params["error_network"]}, ERROR_GAIN * error)
-    return large / ERROR_GAIN
+    return run_network(_network(settings), params["error_network"], ERROR_GAIN * error) / ERROR_GAIN
 
 
 @jit_stage

@@ -22,6 +22,11 @@ class Upscaler:
     halo: int
     alignment: int = 1
     most_pixels: int | None = None  # For a method that cannot be tiled, the largest input.
+    faint: int = 0  # The outer part of the halo, without which tiles still agree to 55 dB.
+
+    @property
+    def margin(self) -> int:
+        return self.halo - self.faint
 
     def check_size(self, height: int, width: int) -> None:
         require(

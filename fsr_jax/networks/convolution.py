@@ -39,7 +39,8 @@ def _convolve(
     image: Float[Array, "b h w c"], kernel: Float[Array, "k k c d"], *_: Any, **__: Any
 ) -> Float[Array, "b h w d"]:
     """Takes the place of `lax.conv_general_dilated`, for stride 1 and zeros outside the picture."""
-    return _on_cpu(image, kernel) if jax.default_backend() == "cpu" else _direct(image, kernel)
+    by_hand = jax.default_backend() == "cpu" and image.dtype == jnp.float32
+    return _on_cpu(image, kernel) if by_hand else _direct(image, kernel)
 
 
 def _direct(image: Array, kernel: Array) -> Array:

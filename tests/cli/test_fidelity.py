@@ -1,5 +1,7 @@
 """What survives a trip through `fsr upscale`, read back by other libraries than the product's."""
 
+import struct
+
 import numpy as np
 import pytest
 import pyvips
@@ -76,7 +78,7 @@ def test_alpha_into_jpeg_goes_over_white(tmp_path, capsys):
     assert "over white" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp"])
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif"])
 def test_orientation_is_applied_once_and_metadata_is_kept(tmp_path, suffix):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation], exif[ExifTags.Base.Make] = 6, "Pinhole"
@@ -96,6 +98,37 @@ def test_the_print_size_holds(tmp_path, suffix):
     save_noise(tmp_path / f"a{suffix}", dpi=(150, 150))
     dpi = Image.open(enlarge(tmp_path / f"a{suffix}", f"b{suffix}")).info["dpi"]
     assert [float(value) for value in dpi] == pytest.approx([600, 600], abs=0.1)
+
+
+@pytest.mark.parametrize("suffix", [".tif", ".jpg", ".png"])
+def test_a_tiffs_exif_is_kept(tmp_path, suffix):
+    tags, exif = ExifTags.Base, Image.Exif()
+    exif[tags.Artist], exif[tags.Orientation] = "A. Painter", 6
+    exif[ExifTags.IFD.Exif] = {tags.DateTimeOriginal: "2001:02:03 04:05:06"}
+    exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitudeRef: "S"}
+    pixels = save_noise(tmp_path / "a.tif", exif=exif.tobytes())
+    with Image.open(enlarge(tmp_path / "a.tif", f"b{suffix}")) as result:
+        kept = result.getexif()
+        assert (kept[tags.Artist], kept.get(tags.Orientation, 1)) == ("A. Painter", 1)
+        assert kept.get_ifd(ExifTags.IFD.Exif)[tags.DateTimeOriginal] == "2001:02:03 04:05:06"
+        assert kept.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitudeRef] == "S"
+        upright = expected(np.rot90(pixels, -1))
+        assert np.abs(np.float32(result) - upright).mean() < (5 if suffix == ".jpg" else 1e-9)
+
+
+def test_a_pngs_gamma_and_primaries_are_kept_or_else_applied_or_named(tmp_path, capsys):
+    chunks = PngImagePlugin.PngInfo()
+    primaries = (31270, 32900, 68000, 32000, 26500, 69000, 15000, 6000)
+    chunks.add(b"gAMA", struct.pack(">I", 100_000))
+    chunks.add(b"cHRM", struct.pack(">8I", *primaries))
+    Image.new("RGBA", (8, 6), (55, 55, 55, 100)).save(tmp_path / "a.png", pnginfo=chunks)
+    png = Image.open(enlarge(tmp_path / "a.png", "b.png"))
+    assert (png.info["gamma"], png.getpixel((9, 9))) == (1, (55, 55, 55, 100))
+    assert png.info["chromaticity"] == pytest.approx([each / 100_000 for each in primaries])
+    assert ";" not in capsys.readouterr().out
+    # Linear light of 55 / 255 is a middle grey.
+    assert Image.open(enlarge(tmp_path / "a.png", "b.tif")).getpixel((9, 9)) == (127, 127, 127, 100)
+    assert "cannot name this PNG's primaries; converted to" in capsys.readouterr().out
 
 
 def test_png_text_is_kept(tmp_path):

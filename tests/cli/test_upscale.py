@@ -42,6 +42,7 @@ def test_the_default_command_gives_the_librarys_result_beside_the_input():
         (["a.png", "--width", "4"], "that size is 0.5 times 8x6"),
         (["a.png", "--method", "quadtree", "--weights", "a.png"], "takes no weights"),
         (["a.png", "--scale", "2", "--weights", shipped_weights(4)], "weights for x4, not x2"),
+        (["a.png", "--weights", "a.png", "--source", "clean"], "not both"),
         (["a.png", "--weights", "missing"], "cannot read weights missing"),
         (["a.png", "--weights", "a.png"], "damaged or not weights"),
         (["a.png", "-o", "a.bmp"], "must end in .png"),

@@ -9,7 +9,8 @@ from scipy import ndimage
 import fsr_jax
 from eval import demo
 from eval.main import main
-from eval.scoring import Score, ssim
+from eval.protocol import Protocol
+from eval.scoring import Score
 from eval.tables import as_csv, as_latex, as_markdown, summarise
 from fsr_jax.files.weights import shipped_weights, weights_hash
 from fsr_jax.imaging.metrics import make_pair, psnr, scored_luma
@@ -68,14 +69,14 @@ def test_ssim_equals_its_definition():
     means, squares = local(x) * local(y), local(x) ** 2 + local(y) ** 2
     above = (2 * means + c1) * (2 * (local(x * y) - means) + c2)
     below = (squares + c1) * (local(x * x + y * y) - squares + c2)
-    assert ssim(first, second, 4) == pytest.approx(np.mean(above / below))
+    assert Protocol(4).measure(first, second)[1] == pytest.approx(np.mean(above / below))
 
 
 def test_users_names_stay_text():
     scores = [Score("<b>|50%_\\x", "=1+1.png", "cnn", 4, 30.0, 0.9, "", "")]
-    assert r"| \<b\>\|50%\_\\x |" in as_markdown(summarise(scores))
+    assert r"| \<b\>\|50%\_\\x |" in as_markdown(summarise(scores, "x4"))
     assert r"\textless{}b\textgreater{}\textbar{}50\%\_\textbackslash{}x" in as_latex(
-        summarise(scores)
+        summarise(scores, "x4")
     )
     assert ",'=1+1.png," in as_csv(scores)
 

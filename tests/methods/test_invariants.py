@@ -31,6 +31,14 @@ def test_a_grey_picture_stays_grey(upscaler):
     assert np.abs(result - bicubic.build(4)(grey)).max() > 0.1, "the networks did nothing"
 
 
+def test_blank_collages_leave_the_recovery_network_alone_with_the_estimate():
+    blank = dataclasses.replace(TINY, collage=dataclasses.replace(TINY.collage, blank=True))
+    params, picture = random_model().params, noise(*SHAPE, 3)
+    control, full = (fsr.draft(settings, params, picture) for settings in (blank, TINY))
+    np.testing.assert_array_equal(control.estimate, full.estimate)
+    assert not np.any(control.collages) and np.any(full.collages.change)
+
+
 def test_the_result_shrinks_to_the_input(upscaler):
     picture = noise(*SHAPE, 3)
     np.testing.assert_allclose(shrink(upscaler(picture), 4), picture, atol=0.25 / 255)

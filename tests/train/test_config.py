@@ -1,5 +1,7 @@
 import pytest
 
+from fsr_jax.errors import InputError
+from fsr_jax.files.weights import read_weights, shipped_weights
 from train.config import CONFIGS, cap_steps, read_config
 
 
@@ -31,3 +33,21 @@ def test_a_config_saved_on_windows_reads_the_same(tmp_path, encoding):
     text = (CONFIGS / "smoke.yaml").read_text()
     (tmp_path / "mine.yaml").write_text(text, encoding, newline="\r\n")
     assert read_config(str(tmp_path / "mine.yaml")) == read_config("smoke")
+
+
+def test_a_config_changes_only_its_own_keys_of_the_one_that_it_extends(tmp_path):
+    (tmp_path / "base.yaml").write_text("extends: smoke\nseed: 7")
+    (tmp_path / "mine.yaml").write_text("extends: base.yaml\nerror_stage: {steps: 3}")
+    assert read_config(str(tmp_path / "mine.yaml")) == read_config(
+        "smoke", ["seed=7", "error_stage.steps=3"]
+    )
+    (tmp_path / "base.yaml").write_text("extends: mine.yaml")
+    with pytest.raises(InputError, match="extends itself"):
+        read_config(str(tmp_path / "mine.yaml"))
+
+
+@pytest.mark.parametrize("name", ["x2", "x3", "x4", "x2_compressed", "x4_compressed"])
+def test_the_configs_describe_the_shipped_models(name):
+    scale, _, source = name[1:].partition("_")
+    shipped = read_weights(shipped_weights(int(scale), f"fsr-{source}".rstrip("-")))
+    assert read_config(name).model == shipped.settings

@@ -1,9 +1,6 @@
 """The real tensorflow-datasets path, against a tiny DIV2K served on loopback."""
 
-import functools
 import hashlib
-import http.server
-import threading
 import zipfile
 
 import numpy as np
@@ -11,23 +8,16 @@ import pytest
 from tensorflow_datasets.core.download.checksums import UrlInfo
 
 from tests.commands import error_line, save_noise
+from tests.servers import serve, stop
 from train.div2k import Div2kHr, load_div2k
 from train.main import main
-
-
-class QuietHandler(http.server.SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
 def mirror(tmp_path, monkeypatch):
     """Yields the server, and the pictures of each split."""
     pytest.importorskip("array_record", reason="tensorflow-datasets has it only on Linux")
-    server = http.server.HTTPServer(
-        ("127.0.0.1", 0), functools.partial(QuietHandler, directory=tmp_path)
-    )
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    server = serve(tmp_path)
     infos, pictures = {}, {}
     for split, numbers in [("train", (1, 2, 3)), ("valid", (801, 802))]:
         path = tmp_path / f"DIV2K_{split}_HR.zip"
@@ -46,11 +36,6 @@ def mirror(tmp_path, monkeypatch):
     stop(server)
 
 
-def stop(server):
-    server.shutdown()
-    server.server_close()
-
-
 def test_the_real_archives_are_known_to_tensorflow_datasets():
     sizes = {info.filename: info.size for info in Div2kHr.url_infos.values()}
     assert sizes["DIV2K_train_HR.zip"] + sizes["DIV2K_valid_HR.zip"] == pytest.approx(4e9, rel=0.02)
@@ -65,7 +50,7 @@ def test_it_downloads_once_and_then_works_offline(mirror, capsys):
     for ours, served in zip(
         [*training, *validation], pictures["train"] + pictures["valid"][:1], strict=True
     ):
-        np.testing.assert_array_equal(ours, served)
+        np.testing.assert_array_equal(ours.target, served)
 
 
 def test_offline_it_fails_and_names_the_way_out(mirror, capsys):

@@ -1,13 +1,15 @@
 """Real runs of the smoke config."""
 
+import collections
+import copy
 import dataclasses
-import os
+import json
 import shutil
-import signal
 
 import jax
 import numpy as np
 import pytest
+from tensorboardX.proto.event_pb2 import Event
 
 import fsr_jax
 import train.run
@@ -15,13 +17,14 @@ from fsr_jax.errors import InputError
 from fsr_jax.files.weights import read_weights, weights_hash
 from fsr_jax.imaging.levels import to_float
 from fsr_jax.methods import cnn, fsr
-from tests.commands import error_line, save_noise
+from tests.commands import error_line
 from train.checkpoints import claim_workdir
 from train.config import read_config
 from train.main import main
+from train.pairs import validation_pairs
 from train.sources import load_pictures
-from train.stages import error_stage, recovery_stage
-from train.validation import mean_psnr, validation_pairs
+from train.stages import recovery_stage, stages_of
+from train.validation import validate
 
 CONFIG = read_config("smoke")
 
@@ -34,7 +37,7 @@ def finished(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def pairs():
-    return validation_pairs(load_pictures(CONFIG)[1], CONFIG.data.window, 4)
+    return validation_pairs(load_pictures(CONFIG)[1], CONFIG.data.window, CONFIG.model)
 
 
 def smoke(workdir, *arguments):
@@ -47,7 +50,7 @@ def test_a_short_run_improves_held_out_psnr(finished, pairs):
         model, params=fsr.initial_params(CONFIG.model, jax.random.key(0))
     )
     before, after = (
-        [mean_psnr(method.build(each), pairs) for method in (cnn, fsr)]
+        [validate(method.build(each), pairs).psnr for method in (cnn, fsr)]
         for each in (untrained, model)
     )
     assert after[0] > before[0] + 0.1
@@ -58,7 +61,7 @@ def test_a_short_run_improves_held_out_psnr(finished, pairs):
 def test_the_exported_weights_give_the_trainers_output(finished, pairs):
     model, weights = finished
     small = to_float(pairs[0][0])
-    np.testing.assert_array_equal(fsr_jax.upscale(small, weights=weights), fsr.build(model)(small))
+    np.testing.assert_array_equal(fsr_jax.load(weights=weights)(small), fsr.build(model)(small))
 
 
 def test_the_recovery_stage_learns_from_what_the_method_computes(finished):
@@ -76,28 +79,6 @@ def test_the_recovery_stage_learns_from_what_the_method_computes(finished):
         misfits.append(max(np.abs(ours - theirs).mean() for ours, theirs in parts))
     # Only the patches that were not turned afterwards can agree: one in eight.
     assert min(misfits) < 2e-4
-
-
-def test_an_interrupted_run_resumes_to_the_same_bytes(finished, tmp_path, monkeypatch, capsys):
-    def interrupted_stage(*arguments):
-        stage = error_stage(*arguments)
-
-        def batch(step):
-            if step == 27:
-                os.kill(os.getpid(), signal.SIGTERM)
-            return stage.batch(step)
-
-        return dataclasses.replace(stage, batch=batch)
-
-    with monkeypatch.context() as patch, pytest.raises(SystemExit) as stop:
-        patch.setitem(train.run.STAGES, "fsr", [interrupted_stage])
-        main(smoke(tmp_path))
-    assert stop.value.code == 128 + signal.SIGTERM
-    assert main(smoke(tmp_path)) == 0
-    printed = capsys.readouterr().out
-    assert "Resuming error_network from step 27" in printed
-    assert "validation PSNR" in printed and " left" in printed
-    assert weights_hash(tmp_path / "weights.safetensors") == weights_hash(finished[1])
 
 
 def test_another_runs_folder_is_refused_and_the_change_is_named(finished, tmp_path, capsys):
@@ -124,15 +105,39 @@ def test_a_loss_that_is_not_finite_stops_the_run(tmp_path):
     claim_workdir(tmp_path, {"config": "a lower rate"})  # Nothing was saved, so it is free.
 
 
-def test_a_folder_is_split_by_picture_and_bad_files_are_counted(tmp_path, capsys):
-    for width in range(70, 75):
-        save_noise(tmp_path / f"{width}.png", (64, width))
-    save_noise(tmp_path / "small.png", (63, 90, 3))
-    (tmp_path / "broken.jpg").write_text("not a picture")
-    training, held_out = load_pictures(read_config("smoke", [f"data.source={tmp_path}"]))
-    assert [picture.shape for picture in held_out] == [(64, 72, 3)]
-    assert [picture.shape[1] for picture in training] == [70, 71, 73, 74]
-    assert "skipped 2" in capsys.readouterr().out
+def test_tensorboard_gets_the_loss_the_psnr_and_pictures(finished):
+    model, weights = finished
+    (path,) = weights.parent.glob("tensorboard/recovery_network/*")
+    logged, content = collections.defaultdict(dict), path.read_bytes()
+    while content:  # Each record is its length, a checksum, an event and another checksum.
+        end = 12 + int.from_bytes(content[:8], "little")
+        event, content = Event.FromString(content[12:end]), content[end + 4 :]
+        for value in event.summary.value:
+            logged[value.tag][event.step] = value
+    steps, window = CONFIG.recovery_stage.steps, 4 * CONFIG.data.window
+    assert list(logged["loss"]) == list(range(1, steps + 1))
+    last_psnr = model.training[-1]["validation_psnr"]["fsr"]
+    assert logged["validation_psnr"][steps].simple_value == pytest.approx(last_psnr)
+    assert logged["input_result_target"][steps].image.width == 3 * window
+
+
+def test_a_run_from_before_a_key_existed_had_its_default(finished, tmp_path):
+    workdir = shutil.copytree(finished[1].parent, tmp_path / "copy")
+    identity = json.loads((workdir / "run.json").read_text())
+    older = copy.deepcopy(identity)
+    del older["config"]["error_stage"]["ema"]
+    (workdir / "run.json").write_text(json.dumps(older))
+    claim_workdir(workdir, identity)
+    identity["config"]["error_stage"]["ema"] = 0.9
+    with pytest.raises(InputError, match=r"ema was 0\.0 and is now 0\.9"):
+        claim_workdir(workdir, identity)
+
+
+def test_each_round_has_a_stage_that_trains_the_rounds_so_far():
+    config = read_config("smoke", ["model.rounds=2"])
+    stages = [make(config, [], {}, None) for make in stages_of(config.model)]
+    assert len({stage.name for stage in stages}) == 3
+    assert [stage.settings.rounds for stage in stages[1:]] == [1, 2]
 
 
 @pytest.mark.parametrize(
@@ -146,6 +151,8 @@ def test_a_folder_is_split_by_picture_and_bad_files_are_counted(tmp_path, capsys
         (["--set", "error_stage.steps=many"], "error_stage.steps must be a whole number"),
         (["--set", "model.collage.stride=4"], "model.collage: stride must divide range_size"),
         (["--set", "error_stage.batch_size=6"], "does not divide among 4 devices"),
+        (["--hosts", "2"], "give all of --coordinator, --hosts and --host"),
+        (["--coordinator=here", "--hosts=2", "--host=2"], "--host must be from 0 to 1"),
         (["--data", "missing"], "no such folder: missing"),
         (["--data", "empty"], "no pictures in empty"),
         (["--init", "missing"], "cannot read weights missing"),

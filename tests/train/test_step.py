@@ -3,11 +3,13 @@ import numpy as np
 import optax
 import pytest
 import skimage.data
+from jax.flatten_util import ravel_pytree
 
 from tests.models import TINY, random_model
 from train.config import Config, DataConfig, StageConfig
+from train.pairs import Pair
 from train.stages import error_stage, recovery_stage
-from train.step import State, make_optimiser, make_step
+from train.step import State, in_bfloat16, make_optimiser, make_step
 
 STAGE = StageConfig(steps=10, batch_size=4, patch_size=8)
 CONFIG = Config(TINY, DataConfig(window=12, pool=4), STAGE, STAGE)
@@ -21,7 +23,7 @@ CONFIG = Config(TINY, DataConfig(window=12, pool=4), STAGE, STAGE)
 )
 def test_a_step_on_four_devices_equals_a_step_on_one(make_stage, optimiser):
     params = random_model().params
-    stage = make_stage(CONFIG, [skimage.data.astronaut()], params)
+    stage = make_stage(CONFIG, [Pair(None, skimage.data.astronaut())], params)
     start = params[stage.network]
     state, batch = jax.device_get(State(start, optimiser.init(start))), stage.batch(0)
     devices = jax.devices("cpu")
@@ -37,3 +39,26 @@ def test_a_step_on_four_devices_equals_a_step_on_one(make_stage, optimiser):
         change = np.abs(theirs - old).max()
         assert change > 0
         np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-3 * change + 2e-7)
+
+
+def test_the_average_moves_its_share_of_the_way_to_the_weights():
+    optimiser, start = optax.sgd(1.0), {"weight": np.float32(0)}
+    step = make_step(lambda p, x: (p["weight"] * x).mean(), optimiser, jax.devices(), ema=0.75)
+    state = State(start, optimiser.init(start), start)
+    for _ in range(2):
+        state, _ = step(state, np.full(8, -4, np.float32))
+    assert (state.params["weight"], state.result["weight"]) == (8, 0.75 * 1 + 0.25 * 8)
+
+
+def test_bfloat16_convolves_in_that_type_and_gives_nearly_the_same_gradient():
+    params = random_model().params
+    stage = error_stage(CONFIG, [Pair(None, skimage.data.astronaut())], params)
+    arguments = params["error_network"], stage.batch(0)
+    rough, exact = (jax.jit(jax.grad(loss)) for loss in (in_bfloat16(stage.loss), stage.loss))
+    convolutions = [
+        line for line in rough.lower(*arguments).as_text().splitlines() if ".convolution" in line
+    ]
+    assert convolutions and all(line.endswith("xbf16>") for line in convolutions)
+    ours, true = (ravel_pytree(gradient(*arguments))[0] for gradient in (rough, exact))
+    assert ours.dtype == np.float32
+    assert np.linalg.norm(ours - true) < 0.1 * np.linalg.norm(true)

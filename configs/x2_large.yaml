@@ -1,0 +1,3 @@
+# A larger x2 model, and batches for one to eight GPUs.
+extends: x4_large
+model: {scale: 2}

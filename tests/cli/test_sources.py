@@ -1,0 +1,68 @@
+"""The shipped weights on pictures that nobody shrank bicubically, and how they are chosen."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import pyvips
+import skimage.data
+from PIL import Image
+
+import fsr_jax
+from eval.robustness import overshoot
+from eval.screens import draw_screens
+from fsr_jax.cli.main import main
+from fsr_jax.files.pictures import open_picture
+from fsr_jax.imaging.metrics import psnr
+from train.degradations import shrunk
+
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
+
+PHOTO = skimage.data.astronaut()[30:190, 140:300]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "lossy"),
+    [
+        ("a.jpg", {}, True),
+        ("a.webp", {}, True),
+        ("a.avif", {}, True),
+        ("a.tif", {"compression": "jpeg"}, True),
+        ("a.webp", {"lossless": True}, False),
+        ("a.tif", {"compression": "lzw"}, False),
+        ("a.png", {}, False),
+    ],
+)
+def test_a_files_content_says_whether_it_is_lossy(name, options, lossy):
+    pyvips.Image.new_from_array(PHOTO, interpretation="srgb").write_to_file(name, **options)
+    assert open_picture(Path(name).rename("misnamed.png")).lossy == lossy
+
+
+@pytest.mark.parametrize("scale", [2, 4])
+def test_a_jpeg_gets_the_weights_that_suit_it_unless_told_otherwise(scale):
+    target = PHOTO[: 40 * scale, : 40 * scale]
+    Image.fromarray(shrunk(target, scale)).save("a.jpg", quality=50)
+
+    def score(*options):
+        assert (
+            main(["upscale", "a.jpg", "-o", "b.png", "--force", f"--scale={scale}", *options]) == 0
+        )
+        return psnr(np.array(Image.open("b.png")), target, scale)
+
+    default = score()
+    assert default == score("--source=compressed")
+    assert default > max(score("--method=bicubic"), score("--source=clean")) + 0.3
+
+
+@pytest.mark.parametrize("kernel", ["box", "lanczos"])
+def test_other_filters_beat_bicubic(kernel):
+    ours, plain = (fsr_jax.upscale(shrunk(PHOTO, 4, kernel), 4, way) for way in ("fsr", "bicubic"))
+    assert psnr(ours, PHOTO, 4) > psnr(plain, PHOTO, 4) + 0.3
+
+
+def test_screens_beat_bicubic_and_ring_less():
+    for small, target in zip(draw_screens(1), draw_screens(4), strict=True):
+        small, target = small[:40, :40], target[:160, :160]
+        ours, plain = (fsr_jax.upscale(small, 4, method) for method in ("fsr", "bicubic"))
+        assert psnr(ours, target, 4) > psnr(plain, target, 4) + 1
+        assert overshoot(ours, target, 4) < overshoot(plain, target, 4)
