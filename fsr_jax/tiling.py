@@ -1,6 +1,7 @@
 """Enlarging a picture through overlapping windows, so that memory does not grow with its size."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -9,9 +10,10 @@ import numpy as np
 from fsr_jax.imaging.levels import from_float, to_float
 from fsr_jax.methods.upscaler import Upscaler
 
-# Each shape of window is compiled anew, which takes seconds, so all pictures share these squares.
-WINDOW_SIDES = (48, 96, 144, 192, 288, 384, 576)
-_LARGEST_RESULT_SIDE = 4 * 576
+# Each shape of window is compiled anew, which takes seconds, so all pictures share these few.
+_SQUARES = [(side, side) for side in (48, 96, 144, 216, 288, 408, 552)]
+_WINDOW_SHAPES = (*_SQUARES, (216, 288), (288, 408), (408, 552))
+_LARGEST_RESULT_SIDE = 4 * 552
 _FIXED_COST = 48**2  # Of a window, in pixels' worth of time.
 
 # The least that is mirrored past the bottom and right edges. With it, the result hardly depends
@@ -51,26 +53,31 @@ def upscale_in_tiles(
 def plan_windows(
     upscaler: Upscaler, height: int, width: int, tile: int | None = None
 ) -> list[tuple[Span, Span]]:
-    """Windows of one shape that cover a picture. With no `tile`, the square that costs least."""
+    """Windows of one shape that cover a picture. With no `tile`, the shape that costs least."""
     if upscaler.most_pixels:
         return [(Span(range(height), range(height)), Span(range(width), range(width)))]
     margin, alignment = upscaler.margin, upscaler.alignment
 
-    def spans(size: int, side: int) -> list[Span]:
-        return _split_axis(size, min(side, size + _OVERHANG) if tile else side, margin, alignment)
+    def spans(shape: tuple[int, ...]) -> list[list[Span]]:
+        sides = zip((height, width), shape, strict=True)
+        return [_split_axis(size, side, margin, alignment) for size, side in sides]
 
-    def cost(side: int) -> int:
-        return len(spans(height, side)) * len(spans(width, side)) * (side**2 + _FIXED_COST)
+    def is_usable(shape: tuple[int, int]) -> bool:
+        # A window must hold the whole picture, or leave a step between its margins.
+        least = min(max(height, width) + _OVERHANG, 2 * margin + alignment)
+        return least <= min(shape) and max(shape) * upscaler.scale <= _LARGEST_RESULT_SIDE
+
+    def cost(shape: tuple[int, int]) -> int:
+        return math.prod(map(len, spans(shape))) * (math.prod(shape) + _FIXED_COST)
 
     if tile:
         side = tile + -tile % alignment + 2 * margin
+        shape = min(side, height + _OVERHANG), min(side, width + _OVERHANG)
     else:
-        # A window must hold the whole picture, or leave a step between its margins.
-        least = min(max(height, width) + _OVERHANG, 2 * margin + alignment)
-        most = _LARGEST_RESULT_SIDE // upscaler.scale
-        sides = [side for side in WINDOW_SIDES if least <= side <= most]
-        side = min(sides, key=cost, default=4 * margin + alignment)
-    return list(itertools.product(spans(height, side), spans(width, side)))
+        side = 4 * margin + alignment
+        shape = min(filter(is_usable, _WINDOW_SHAPES), key=cost, default=(side, side))
+    rows, columns = spans(shape)
+    return list(itertools.product(rows, columns))
 
 
 def _split_axis(size: int, side: int, margin: int, alignment: int) -> list[Span]:

@@ -33,10 +33,10 @@ def test_pictures_of_any_size_share_a_handful_of_shapes():
     plans = [
         plan_windows(upscaler, *size) for size in [*sizes.tolist(), *(sizes // 20 + 1).tolist()]
     ]
-    assert len({(len(rows.seen), len(columns.seen)) for (rows, columns), *_ in plans}) <= 7
+    assert len({(len(rows.seen), len(columns.seen)) for (rows, columns), *_ in plans}) <= 10
     for (height, width), plan in zip(sizes, plans, strict=False):
         if min(height, width) > 600:
-            assert len(plan) * len(plan[0][0].seen) ** 2 < 1.8 * height * width
+            assert len(plan) * len(plan[0][0].seen) * len(plan[0][1].seen) < 1.8 * height * width
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 45), (41, 130)])

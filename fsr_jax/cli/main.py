@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import importlib
 import os
 import sys
@@ -15,6 +16,7 @@ from fsr_jax.cli.console import Parser, positive_integer, run_command
 from fsr_jax.methods.names import METHODS, SOURCES
 
 _CACHE_BYTES = 256 * 2**20
+_OBJECTS_BETWEEN_SWEEPS = 100_000
 _FORCE = "overwrite existing files, though never an input"
 
 
@@ -80,6 +82,8 @@ def _add_decode_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _dispatch(arguments: argparse.Namespace) -> int:
     _keep_compilations()
+    # Importing and tracing make many lasting objects, and sweeping them often slows the start.
+    gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
     # Imported late, so that help and mistyped arguments do not wait for JAX.
     return importlib.import_module(f"fsr_jax.cli.{arguments.command}").run(arguments)
 

@@ -1,7 +1,7 @@
 """Transparency. Alpha is the last channel, and is not premultiplied."""
 
 import numpy as np
-from scipy import ndimage
+import scipy  # Loads `ndimage` on first use, which most pictures never come to.
 
 from fsr_jax.imaging.levels import from_float, to_float
 
@@ -30,10 +30,10 @@ def as_rgb8(pixels: np.ndarray) -> np.ndarray:
 def fill_hidden(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """Gives each hidden pixel of HxWxC `colour` the colour of the nearest visible one."""
     opacity = to_float(alpha)
-    hidden = opacity <= _FAINT * ndimage.maximum_filter(opacity, size=3)
+    hidden = opacity <= _FAINT * scipy.ndimage.maximum_filter(opacity, size=3)
     if hidden.all() or not hidden.any():
         return colour
-    rows, columns = ndimage.distance_transform_edt(
+    rows, columns = scipy.ndimage.distance_transform_edt(
         hidden, return_distances=False, return_indices=True
     )
     return colour[rows, columns]
@@ -48,7 +48,7 @@ def limit_alpha(large: np.ndarray, small: np.ndarray) -> np.ndarray:
     values = small.astype(np.float64)  # SciPy has no float16; this holds every type exactly.
     low, high = (
         extreme(values, size=3).astype(small.dtype)[:, None, :, None]
-        for extreme in (ndimage.minimum_filter, ndimage.maximum_filter)
+        for extreme in (scipy.ndimage.minimum_filter, scipy.ndimage.maximum_filter)
     )
     squares = large.reshape(height, -1, width, large.shape[1] // width)
     return squares.clip(low, high).reshape(large.shape)

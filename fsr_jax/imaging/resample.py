@@ -1,7 +1,7 @@
 """Resizing to any size, in NumPy and strip by strip. The kernel is that of `resize`."""
 
 import numpy as np
-from scipy import sparse
+import scipy  # Loads `sparse` on first use, which most pictures never come to.
 
 from fsr_jax.imaging.levels import from_float, to_float
 from fsr_jax.imaging.resize import KERNEL_RADIUS, cubic
@@ -18,7 +18,7 @@ def resample(
         return pixels
     down = resampling_matrix(height, size[0], wrap, linear)
     across = resampling_matrix(width, size[1], wrap, linear)
-    across = sparse.kron(across, sparse.eye_array(pixels[0, 0].size), format="csr")
+    across = scipy.sparse.kron(across, scipy.sparse.eye_array(pixels[0, 0].size), format="csr")
     rows = pixels.reshape(height, -1)
     result = np.empty((size[0], across.shape[0]), pixels.dtype)
     for top in range(0, size[0], _STRIP_ROWS):
@@ -31,7 +31,7 @@ def resample(
 
 def resampling_matrix(
     old: int, new: int, wrap: bool = False, linear: bool = False
-) -> sparse.csr_array:
+) -> "scipy.sparse.csr_array":
     stretch = max(old / new, 1.0)
     reach = int(KERNEL_RADIUS * stretch) + 2
     centres = (np.arange(new)[:, None] + 0.5) * old / new - 0.5
@@ -41,4 +41,4 @@ def resampling_matrix(
     weights /= weights.sum(axis=1, keepdims=True)
     sources = np.pad(np.arange(old), reach, "wrap" if wrap else "symmetric")[taps + reach]
     targets = np.arange(new).repeat(taps.shape[1])
-    return sparse.csr_array((weights.ravel(), (targets, sources.ravel())), shape=(new, old))
+    return scipy.sparse.csr_array((weights.ravel(), (targets, sources.ravel())), shape=(new, old))

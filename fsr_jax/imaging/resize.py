@@ -4,6 +4,7 @@ The kernel is Keys' cubic with a = -0.5, widened when shrinking so that it antia
 Borders are symmetric.
 """
 
+import functools
 import math
 from fractions import Fraction
 from typing import NamedTuple
@@ -80,16 +81,18 @@ def filter_axis(image: Array, axis: int, taps: Filter) -> Array:
     span = size - taps.stride + 1
     mirrored = np.pad(np.arange(size), window, mode="symmetric")[window - taps.lead :]
     padded = jnp.take(image, mirrored[: span + window - 1], axis=axis, mode="clip")
-    # Each tap gets a new axis after `axis`, along which the weights vary.
+    # A new axis after `axis`, along which the weights vary. With lax, as jnp traces much slower.
+    padded = jnp.expand_dims(padded, axis)
     shifted = [
-        jnp.expand_dims(jax.lax.slice_in_dim(padded, tap, tap + span, taps.stride, axis), axis)
+        jax.lax.slice_in_dim(padded, tap, tap + span, taps.stride, axis - 1)
         for tap in range(window)
     ]
-    shape = [1] * (image.ndim + 1)
+    shape = [1] * padded.ndim
     shape[axis] = phases
     middle = shifted[window // 2]
-    result = middle + sum(
-        weights.astype(image.dtype).reshape(shape) * (tap - middle)
+    terms = (
+        jax.lax.mul(weights.astype(image.dtype).reshape(shape), jax.lax.sub(tap, middle))
         for weights, tap in zip(taps.weights.T, shifted, strict=True)
     )
+    result = middle + functools.reduce(jax.lax.add, terms)
     return result.reshape(*image.shape[:axis], -1, *image.shape[axis:][1:])
