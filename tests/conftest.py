@@ -9,6 +9,11 @@ jax.config.update("jax_num_cpu_devices", 4)
 jax.config.update("jax_numpy_rank_promotion", "raise")
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no worker is left to finish one alone."""
+    items.sort(key=lambda item: item.path.stem not in ("test_processes", "test_run", "test_paper"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def share_compilations(tmp_path_factory):
     """Among the workers and the processes that tests start; and not with the user's own cache."""
@@ -18,7 +23,7 @@ def share_compilations(tmp_path_factory):
     for name, value in [
         ("jax_compilation_cache_dir", cache),
         ("jax_compilation_cache_max_size", 2**30),  # With a limit, JAX locks the folder.
-        ("jax_persistent_cache_min_compile_time_secs", 0),
+        ("jax_persistent_cache_min_compile_time_secs", 0.1),
     ]:
         jax.config.update(name, value)
         os.environ[name.upper()] = str(value)

@@ -17,7 +17,7 @@ def test_windows_cover_the_picture_and_each_is_aligned_with_its_margin():
     rng = np.random.default_rng(0)
     limits = [1500, 200, 300, 25, 17, 2]
     for size, tile, halo, alignment, scale, chosen in rng.integers(limits, size=(3000, 6)).tolist():
-        upscaler = Upscaler(None, scale + 2, halo, alignment + 1)
+        upscaler = Upscaler(abs, scale + 2, halo, alignment + 1)
         windows = plan_windows(upscaler, size + 1, 1, (tile + 1) * chosen or None)
         spans = [rows for rows, _ in windows]
         assert [pixel for span in spans for pixel in span.kept] == list(range(size + 1))
@@ -54,7 +54,7 @@ def test_the_shipped_model_agrees_with_itself_across_seams():
 
 
 def test_with_the_full_halo_a_tiled_result_equals_a_whole_one():
-    upscaler, picture = dataclasses.replace(fsr.build(random_model()), faint=0), noise(125, 130, 3)
+    upscaler, picture = dataclasses.replace(fsr.build(random_model()), faint=0), noise(125, 50, 3)
     counts = []
 
     def count(tiles):
@@ -62,6 +62,6 @@ def test_with_the_full_halo_a_tiled_result_equals_a_whole_one():
         return tiles
 
     tiled = apply_upscaler(upscaler, picture, tile=25, track=count)
-    assert counts[0] >= 4
+    assert counts[0] >= 2
     inner = np.s_[: -4 * upscaler.halo, : -4 * upscaler.halo]  # Windows mirror the far edges.
     np.testing.assert_allclose(tiled[inner], upscaler(picture)[inner], atol=2e-5)

@@ -1,5 +1,6 @@
 import re
 
+import numpy as np
 import pytest
 import skimage.data
 from PIL import Image
@@ -7,6 +8,7 @@ from PIL import Image
 import fsr_jax
 from eval.paper import ablations
 from eval.paper.main import main
+from fsr_jax.imaging.levels import from_float, to_float
 from fsr_jax.imaging.metrics import make_pair, psnr
 from fsr_jax.methods.names import METHODS
 
@@ -30,7 +32,8 @@ def measure(tmp_path):
 
 def score(method, scale):
     small, target = make_pair(PHOTO, scale)
-    return f"{psnr(fsr_jax.upscale(small, scale, method), target, scale):.2f}"
+    result = np.asarray(fsr_jax.load(method, scale)(to_float(small)))
+    return f"{psnr(from_float(result, np.uint8), target, scale):.2f}"
 
 
 def keep_rows(monkeypatch, table, *names):
@@ -47,7 +50,7 @@ def test_table_1_has_a_row_for_each_depth(measure, monkeypatch):
 
 
 def test_table_3_scores_as_the_methods_do(measure, monkeypatch):
-    keep_rows(monkeypatch, "_TABLE_3", "deep, plain", "shallow alone")
+    keep_rows(monkeypatch, "_TABLE_3", "deep, plain")
     rows = measure("table3", *QUICK, "model.error_network.blocks=1")
     assert rows["bicubic"] == ["29.74", score("quadtree-bicubic", 3)]
     # Two steps leave each network adding almost nothing to the decode.

@@ -36,7 +36,7 @@ def test_flat_stays_flat_and_grey_stays_grey():
 
 
 def test_tiles_agree_with_a_whole_run():
-    small = to_float(make_pair(skimage.data.astronaut()[100:196].repeat(2, axis=1), 4)[0][:, :240])
+    small = to_float(make_pair(skimage.data.astronaut()[100:164].repeat(2, axis=1), 4)[0][:, :232])
     whole, tiled = (fsr_jax.upscale(small, 4, "fractal", tile=tile) for tile in (240, 72))
     assert 0 < np.mean((whole - tiled) ** 2) < 10**-5.5
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 
+import jax
 import numpy as np
 import pytest
 
@@ -33,7 +34,7 @@ def test_a_grey_picture_stays_grey(upscaler):
 
 def test_blank_collages_leave_the_recovery_network_alone_with_the_estimate():
     blank = dataclasses.replace(TINY, collage=dataclasses.replace(TINY.collage, blank=True))
-    params, picture = random_model().params, noise(*SHAPE, 3)
+    params, picture = random_model().params, jax.device_put(noise(*SHAPE, 3))
     control, full = (fsr.draft(settings, params, picture) for settings in (blank, TINY))
     np.testing.assert_array_equal(control.estimate, full.estimate)
     assert not np.any(control.collages) and np.any(full.collages.change)

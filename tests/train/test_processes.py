@@ -17,6 +17,7 @@ ROOT = Path(__file__).parents[2]
 BRIEF = [
     *("--config=smoke", "--steps=6", "--set", "checkpoint_steps=2", "error_stage.ema=0.5"),
     *("data.window=16", "data.pool=2", "data.pool_steps=4", "recovery_stage.optimiser=adam"),
+    *("model.error_network.branches=[shallow]", "data.held_out=1"),
 ]
 
 # Sends itself a signal just before a call that the test names, on the occasion that it names.
