@@ -1,7 +1,7 @@
 """Other people's figures: luma PSNR on the four standard sets, with bicubic inputs.
 
-SelfExSR, VDSR and EDSR are as Table 2 of the fractal paper prints them. IMDN is from Hui et al.
-2019, and RLFN from Kong et al. 2022.
+SelfExSR, VDSR and EDSR are as Table 2 of the fractal paper prints them. RLFN and IMDN are their
+authors' figures, for networks of about our size.
 """
 
 # The standard sets, in the order in which papers print them, and how many pictures each has.
