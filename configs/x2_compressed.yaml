@@ -2,4 +2,4 @@
 extends: x4_compressed
 model: {scale: 2}
 data: {window: 96}  # A whole number of the collage's cells.
-error_stage: {steps: 2000, learning_rate: 0.003}
+error_stage: {steps: 1500, learning_rate: 0.003}

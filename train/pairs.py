@@ -21,15 +21,16 @@ class Pair(NamedTuple):
 Pictures = Sequence[Pair]
 
 # For each degradation, the share of pairs with each kind of target and each shrinking kernel.
-# In `mixed`, only kernels that a network can tell from bicubic: others would blur its results.
-_SCREENS = {("screen", "box"): 0.05, ("screen", "lcd"): 0.01, ("screen", "bicubic"): 0.01}
+# `mixed` has only kernels that a network can tell from bicubic, and little of them: their high
+# contrast gives them far more than their share of the gradient.
+_SCREENS = {("screen", "box"): 0.02, ("screen", "lcd"): 0.005, ("screen", "bicubic"): 0.005}
 _SHARES = {
     "bicubic": {("photo", "bicubic"): 1.0},
     "mixed": _SCREENS
-    | {("photo", "bicubic"): 0.82, ("photo", "nearest"): 0.03, ("facade", "bicubic"): 0.08},
+    | {("photo", "bicubic"): 0.945, ("photo", "nearest"): 0.005, ("facade", "bicubic"): 0.02},
     "compressed": _SCREENS
-    | {("photo", "bicubic"): 0.79, ("photo", "nearest"): 0.02}
-    | {("photo", "box"): 0.06, ("photo", "lanczos"): 0.06},
+    | {("photo", "bicubic"): 0.86, ("photo", "nearest"): 0.01}
+    | {("photo", "box"): 0.05, ("photo", "lanczos"): 0.05},
 }
 
 

@@ -25,7 +25,7 @@ def test_mixed_pairs_are_mostly_bicubic_and_all_in_register():
     settings, rng = ModelSettings(scale=3, degradation="mixed"), np.random.default_rng(0)
     pairs = [random_pair([Pair(None, PHOTO)], 16, settings, rng) for _ in range(300)]
     misfits = np.array([np.abs(np.float32(small) - shrunk(big, 3)).mean() for small, big in pairs])
-    assert 0.85 < np.mean(misfits == 0) < 0.97
+    assert 0.93 < np.mean(misfits == 0) < 1
     assert misfits.max() < 20
 
 
