@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("kind", choices=("jpeg", "filters"), help="JPEG files; or other filters, noise and screens")
     add("--data", type=Path, required=True, metavar="DIR", help="a folder of pictures")
     add("--scale", type=comma_separated(positive_integer), default="4", help="such as 2,4")
-    add("--out", type=Path, metavar="DIR", help="for a crop of each row of filters, to look at")
+    add("--out", type=Path, metavar="DIR", help="for the worst picture of each row of filters")
     return run_command(parser, _measure, argv)
 
 
@@ -80,27 +80,22 @@ def _filters_table(pictures: Sequence[np.ndarray], scale: int, out: Path | None)
     table = [[f"x{scale}", "Mean gain", "Least gain", "Overshoot, bicubic", "Overshoot, fsr"]]
     for name, pairs in _inputs(pictures, scale):
         results = {label: [run(small) for small, _ in pairs] for label, run in methods.items()}
-        targets = [target for _, target in pairs]
-        plain, ours = (
-            np.array(
-                [
-                    [f(*pair, scale) for f in (psnr, overshoot)]
-                    for pair in zip(each, targets, strict=True)
-                ]
-            )
-            for each in results.values()
-        )
-        gains = ours[:, 0] - plain[:, 0]
-        ringing = (f"{each[:, 1].mean():.2f}" for each in (plain, ours))
+        results["original"] = [target for _, target in pairs]
+        gains = _each(psnr, results, "fsr", scale) - _each(psnr, results, "bicubic", scale)
+        ringing = (f"{_each(overshoot, results, label, scale).mean():.2f}" for label in methods)
         table.append([name, f"{gains.mean():+.2f}", f"{gains.min():+.2f}", *ringing])
         if out:
             worst = int(gains.argmin())
-            panels = [
-                (label, each[worst]) for label, each in (results | {"original": targets}).items()
-            ]
-            sheet = side_by_side([(label, each[:_SHOWN, :_SHOWN]) for label, each in panels])
-            write_picture(out / f"x{scale} {name}.png", sheet)
+            panels = [(label, each[worst][:_SHOWN, :_SHOWN]) for label, each in results.items()]
+            write_picture(out / f"x{scale} {name}.png", side_by_side(panels))
     return table
+
+
+def _each(
+    measure: Callable[..., float], results: dict[str, list[np.ndarray]], label: str, scale: int
+) -> np.ndarray:
+    pairs = zip(results[label], results["original"], strict=True)
+    return np.array([measure(result, target, scale) for result, target in pairs])
 
 
 def _inputs(pictures: Sequence[np.ndarray], scale: int) -> Iterator[tuple[str, Pairs]]:

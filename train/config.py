@@ -133,8 +133,8 @@ def _read_plain(name: str, folder: Path, children: tuple[Path, ...] = ()) -> dic
     require(isinstance(plain, dict), f"{path} must hold a mapping of keys to values")
     if "extends" not in plain:
         return plain
-    parent = _read_plain(str(plain.pop("extends")), path.parent, (*children, path.resolve()))
-    return _merged(parent, plain)
+    parent = from_plain(str, plain.pop("extends"), "extends")
+    return _merged(_read_plain(parent, path.parent, (*children, path.resolve())), plain)
 
 
 def _merged(under: Any, over: Any) -> Any:

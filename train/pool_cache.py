@@ -11,6 +11,8 @@ import numpy as np
 
 from fsr_jax.files.atomic import write_atomically
 
+_PREFIX = "fsr-pool-"  # No other file is ever removed.
+
 
 def fingerprint(*causes: Any) -> str:
     """A hash of any trees of arrays and of settings."""
@@ -23,7 +25,7 @@ def fingerprint(*causes: Any) -> str:
 
 def cached(folder: Path, key: str, make: Callable[[], list[np.ndarray]]) -> list[np.ndarray]:
     """The arrays kept under `key`; or else those of `make`, which replace any others."""
-    path = folder / f"{key}.npz"
+    path = folder / f"{_PREFIX}{key}.npz"
     if path.exists():
         with np.load(path) as stored:
             return list(stored.values())
@@ -37,5 +39,5 @@ def cached(folder: Path, key: str, make: Callable[[], list[np.ndarray]]) -> list
 
 
 def clear(folder: Path) -> None:
-    for path in [*folder.glob("*.npz"), *folder.glob(".fsr-*.partial")]:
+    for path in [*folder.glob(f"{_PREFIX}*.npz"), *folder.glob(".fsr-*.partial")]:
         path.unlink(missing_ok=True)

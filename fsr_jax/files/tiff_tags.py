@@ -1,7 +1,10 @@
 """EXIF in a TIFF, which libvips neither reads nor writes. There it is among the file's own tags."""
 
+import contextlib
 import io
 import struct
+import warnings
+from typing import Any
 
 from PIL import ExifTags, Image
 
@@ -9,6 +12,8 @@ _CLASSIC_HEADS = (b"II*\0", b"MM\0*")
 _EXIF_PREFIX = b"Exif\0\0"
 _HEAD_SIZE, _ENTRY_SIZE = 8, 12
 _JPEG_COMPRESSIONS = (6, 7)
+_TABLES = (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo)
+_DAMAGE = (struct.error, ArithmeticError, AttributeError, OSError, TypeError, ValueError)
 # Tags that describe the picture. The others describe how a file stores it.
 _DESCRIPTIVE = (
     *("DocumentName", "ImageDescription", "Make", "Model", "Software", "DateTime", "Artist"),
@@ -51,14 +56,38 @@ def _entries(content: bytes, table: int, order: str) -> dict[int, bytes]:
     }
 
 
-def _read_tags(content: bytes) -> Image.Exif:
+def _read_tags(content: bytes) -> dict[int, Any]:
+    """The first table's tags, with those of its EXIF and GPS tables as nested dictionaries."""
+    if not content.startswith(_CLASSIC_HEADS):
+        return {}
     tags = Image.Exif()
-    if content.startswith(_CLASSIC_HEADS):
+    # Pillow warns of each damaged tag, and skips it.
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(*_DAMAGE):
         tags.load_from_fp(io.BytesIO(content))
-    return tags
+        return {tag: tags.get_ifd(tag) if tag in _TABLES else tags[tag] for tag in tags}
+    return {}
 
 
-def _descriptive(tags: Image.Exif) -> Image.Exif:
-    for tag in set(tags) - {ExifTags.Base[name] for name in _DESCRIPTIVE}:
-        del tags[tag]
-    return tags
+def _descriptive(tags: dict[int, Any]) -> Image.Exif:
+    """Leaves out any tag that is too damaged to write, and no other with it."""
+    kept = {}
+    for tag in tags.keys() & {ExifTags.Base[name] for name in _DESCRIPTIVE}:
+        if tag in _TABLES:
+            inner = tags[tag].items()
+            kept[tag] = {key: value for key, value in inner if _is_writable({tag: {key: value}})}
+            kept[tag].pop(ExifTags.IFD.Interop, None)  # A place in the old file.
+        elif _is_writable({tag: tags[tag]}):
+            kept[tag] = tags[tag]
+    return _as_exif(kept)
+
+
+def _is_writable(tags: dict[int, Any]) -> bool:
+    with warnings.catch_warnings(action="error"), contextlib.suppress(Warning, *_DAMAGE):
+        return bool(_as_exif(tags).tobytes())
+    return False
+
+
+def _as_exif(tags: dict[int, Any]) -> Image.Exif:
+    exif = Image.Exif()
+    exif.update(tags)
+    return exif

@@ -116,6 +116,18 @@ def test_a_tiffs_exif_is_kept(tmp_path, suffix):
         assert np.abs(np.float32(result) - upright).mean() < (5 if suffix == ".jpg" else 1e-9)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_damaged_exif_tag_costs_no_other(tmp_path):
+    tags, exif = ExifTags.Base, Image.Exif()
+    exif[tags.Artist], exif[ExifTags.IFD.Exif] = "A. Painter", {tags.FNumber: 2.8, tags.Flash: 1}
+    number, text = (struct.pack(">HH", tags.FNumber, kind) for kind in (5, 2))
+    assert number in exif.tobytes()
+    save_noise(tmp_path / "a.jpg", exif=exif.tobytes().replace(number, text))
+    with Image.open(enlarge(tmp_path / "a.jpg", "b.tif")) as result:
+        assert result.getexif()[tags.Artist] == "A. Painter"
+        assert result.getexif().get_ifd(ExifTags.IFD.Exif) == {tags.Flash: 1}
+
+
 def test_a_pngs_gamma_and_primaries_are_kept_or_else_applied_or_named(tmp_path, capsys):
     chunks = PngImagePlugin.PngInfo()
     primaries = (31270, 32900, 68000, 32000, 26500, 69000, 15000, 6000)
