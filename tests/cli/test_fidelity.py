@@ -118,14 +118,13 @@ def test_a_tiffs_exif_is_kept(tmp_path, suffix):
 
 @pytest.mark.filterwarnings("error")
 def test_a_damaged_exif_tag_costs_no_other(tmp_path):
-    tags, exif = ExifTags.Base, Image.Exif()
-    exif[tags.Artist], exif[ExifTags.IFD.Exif] = "A. Painter", {tags.FNumber: 2.8, tags.Flash: 1}
-    number, text = (struct.pack(">HH", tags.FNumber, kind) for kind in (5, 2))
-    assert number in exif.tobytes()
-    save_noise(tmp_path / "a.jpg", exif=exif.tobytes().replace(number, text))
+    gps, table, exif = ExifTags.GPS, ExifTags.IFD.GPSInfo, Image.Exif()
+    exif[table] = {gps.GPSAltitude: 2.5, gps.GPSLatitudeRef: "S"}
+    as_number, as_text = (struct.pack(">HH", gps.GPSAltitude, kind) for kind in (5, 2))
+    assert as_number in exif.tobytes()
+    save_noise(tmp_path / "a.jpg", exif=exif.tobytes().replace(as_number, as_text))
     with Image.open(enlarge(tmp_path / "a.jpg", "b.tif")) as result:
-        assert result.getexif()[tags.Artist] == "A. Painter"
-        assert result.getexif().get_ifd(ExifTags.IFD.Exif) == {tags.Flash: 1}
+        assert result.getexif().get_ifd(table) == {gps.GPSLatitudeRef: "S"}
 
 
 def test_a_pngs_gamma_and_primaries_are_kept_or_else_applied_or_named(tmp_path, capsys):
