@@ -26,7 +26,8 @@ from train.patches import central_patch
 
 _QUALITIES = (50, 75, 95)
 _NOISE = 2.0  # In 8-bit levels.
-_CROP = 88  # In input pixels: the most that one small window holds.
+_CROP = 88  # In input pixels.
+_TILE = 480
 _SHOWN = 256  # In pixels of the result.
 
 Pairs = list[tuple[np.ndarray, np.ndarray]]
@@ -44,7 +45,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def overshoot(result: np.ndarray, target: np.ndarray, scale: int) -> float:
-    """Ringing: how far luma leaves the range of the original nearby, as an RMS in levels."""
+    """How far luma leaves the range of the original nearby, as an RMS in levels.
+
+    It counts ringing, and also sharp detail that is misplaced or too strong.
+    """
     ours, true = scored_luma(result, scale), scored_luma(target, scale)
     low, high = (f(true, scale + 1 | 1) for f in (ndimage.minimum_filter, ndimage.maximum_filter))
     return float(np.sqrt(np.mean((ours - ours.clip(low, high)) ** 2)))
@@ -113,7 +117,8 @@ def _inputs(pictures: Sequence[np.ndarray], scale: int) -> Iterator[tuple[str, P
 
 
 def _method(name: str, scale: int, source: str = "clean") -> Enlarge:
-    return functools.partial(apply_upscaler, load(name, scale, source=source))
+    # Few sizes occur here, so windows that fit them exactly save more time than they compile for.
+    return functools.partial(apply_upscaler, load(name, scale, source=source), tile=_TILE)
 
 
 if __name__ == "__main__":

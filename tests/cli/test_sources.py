@@ -7,9 +7,9 @@ import pytest
 import pyvips
 import skimage.data
 from PIL import Image
+from scipy import ndimage
 
 import fsr_jax
-from eval.robustness import overshoot
 from eval.screens import draw_screens
 from fsr_jax.cli.main import main
 from fsr_jax.files.pictures import open_picture
@@ -60,9 +60,11 @@ def test_other_filters_beat_bicubic(kernel):
     assert psnr(ours, PHOTO, 4) > psnr(plain, PHOTO, 4) + 0.3
 
 
-def test_screens_beat_bicubic_and_ring_less():
+def test_screens_beat_bicubic_and_keep_cleaner_backgrounds():
     for small, target in zip(draw_screens(1), draw_screens(4), strict=True):
         small, target = small[:40, :40], target[:160, :160]
         ours, plain = (fsr_jax.upscale(small, 4, method) for method in ("fsr", "bicubic"))
         assert psnr(ours, target, 4) > psnr(plain, target, 4) + 1
-        assert overshoot(ours, target, 4) < overshoot(plain, target, 4)
+        flat = ndimage.morphological_gradient(target, size=(5, 5, 1)) == 0
+        halos = [np.mean((np.float32(each) - target)[flat] ** 2) for each in (ours, plain)]
+        assert halos[0] < halos[1]
