@@ -8,6 +8,7 @@ import functools
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -65,15 +66,12 @@ def _measure(arguments: argparse.Namespace) -> None:
 
 
 def _jpeg_table(pictures: Sequence[np.ndarray], scale: int) -> Table:
-    methods = [
-        _method("bicubic", scale),
-        _method("fsr", scale),
-        _method("fsr", scale, "compressed"),
-    ]
     targets = [whole_multiple(picture, scale) for picture in pictures]
     table = [[f"x{scale}, JPEG quality", "bicubic", "fsr, clean weights", "fsr, default"]]
     for quality in _QUALITIES:
         pairs = [(as_jpeg(shrunk(target, scale), quality), target) for target in targets]
+        default = _method("fsr", scale, source="compressed", quality=quality)
+        methods = _method("bicubic", scale), _method("fsr", scale), default
         scores = [[psnr(each(small), true, scale) for small, true in pairs] for each in methods]
         table.append([str(quality), *(f"{np.mean(each):.2f}" for each in scores)])
     return table
@@ -116,9 +114,9 @@ def _inputs(pictures: Sequence[np.ndarray], scale: int) -> Iterator[tuple[str, P
     yield "screens", list(zip(draw_screens(1), draw_screens(scale), strict=True))
 
 
-def _method(name: str, scale: int, source: str = "clean") -> Enlarge:
+def _method(name: str, scale: int, **choice: Any) -> Enlarge:
     # Few sizes occur here, so windows that fit them exactly save more time than they compile for.
-    return functools.partial(apply_upscaler, load(name, scale, source=source), tile=_TILE)
+    return functools.partial(apply_upscaler, load(name, scale, **choice), tile=_TILE)
 
 
 if __name__ == "__main__":

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fsr_jax.errors import require
-from fsr_jax.files.weights import read_weights, shipped_scales, shipped_weights
+from fsr_jax.files.weights import read_weights, shipped_scales
 from fsr_jax.goal import LARGEST_SCALE, Goal, whole_passes
 from fsr_jax.methods.borrowed import at_smaller_scale
-from fsr_jax.methods.names import SOURCES, find_method, method_module
+from fsr_jax.methods.names import find_method, method_module
 from fsr_jax.methods.upscaler import Upscaler
 from fsr_jax.pixels import apply_passes, check_pixels
+from fsr_jax.shipped import compressed_share, shipped_model
 
 WeightsPath = str | os.PathLike[str] | None
 
@@ -25,12 +26,13 @@ def load(
     *,
     weights: WeightsPath = None,
     source: str = "clean",
+    quality: float | None = None,
     **options: Any,
 ) -> Upscaler:
     """Builds a method as a pure function of float pictures, for use under `jit` and `vmap`.
 
     `weights` is a file that the trainer wrote. The default is a shipped one, which `source`
-    chooses: "clean", or "compressed" for a picture that has been a JPEG.
+    chooses: "clean", or "compressed" for a picture that has been a JPEG, of `quality` if known.
     `options` change the method; docs/usage.md lists them.
 
     >>> import jax, numpy, fsr_jax
@@ -42,7 +44,7 @@ def load(
         isinstance(scale, numbers.Integral) and scale >= 2,
         f"the scale must be a whole number from 2 up, not {scale!r}",
     )
-    require(source in SOURCES, f"unknown source '{source}'; choose from {', '.join(SOURCES)}")
+    share = compressed_share(source, quality)
     for name in options:
         choices = ", ".join(entry.options) or "none"
         require(name in entry.options, f"unknown option '{name}'; {method} takes {choices}")
@@ -52,12 +54,10 @@ def load(
         require(scale <= (entry.reach or scale), f"the {method} method goes up to x{entry.reach}")
         return build(scale, **options)
     if weights is None:
-        kind = f"{entry.model}-{source}"
-        kind = kind if shipped_scales(kind) else entry.model
-        nearest = min((each for each in shipped_scales(kind) if each >= scale), default=scale)
-        model = read_weights(shipped_weights(nearest, kind))
+        model = shipped_model(entry.model, scale, share)
         upscaler = build(model, **options)
-        return upscaler if nearest == scale else at_smaller_scale(upscaler, scale, model.settings)
+        is_larger = upscaler.scale > scale
+        return at_smaller_scale(upscaler, scale, model.settings) if is_larger else upscaler
     model = read_weights(Path(weights))
     held = model.settings
     require(held.method == entry.model, f"{weights} holds weights for {held.method}, not {method}")
@@ -72,6 +72,7 @@ def upscale(
     *,
     weights: WeightsPath = None,
     source: str = "clean",
+    quality: float | None = None,
     width: int | None = None,
     height: int | None = None,
     wrap: bool = False,
@@ -91,22 +92,26 @@ def upscale(
     """
     pixels, goal = np.asarray(image), Goal(scale, width, height)
     check_pixels(pixels)
-    passes = load_passes(method, goal.ratio(*pixels.shape[:2]), weights, source, **options)
+    passes = load_passes(method, goal.ratio(*pixels.shape[:2]), weights, source, quality, **options)
     return apply_passes(passes, pixels, goal.size(*pixels.shape[:2]), tile=tile, wrap=wrap)
 
 
 def load_passes(
-    method: str, ratio: float, weights: WeightsPath = None, source: str = "clean", **options: Any
+    method: str,
+    ratio: float,
+    weights: WeightsPath = None,
+    source: str = "clean",
+    quality: float | None = None,
+    **options: Any,
 ) -> list[Upscaler]:
     """The methods, one after another, that enlarge by about `ratio`."""
     entry = find_method(method)
     reach = entry.reach or LARGEST_SCALE
     if entry.model and weights is None:
         reach = max(shipped_scales(entry.model))
-    passes = [
-        # Only the first pass sees the file's artefacts.
-        load(method, factor, weights=weights, source="clean" if index else source, **options)
-        for index, factor in enumerate(whole_passes(ratio, reach))
-    ]
+    first, *later = whole_passes(ratio, reach)
+    # Only the first pass sees the file's artefacts.
+    passes = [load(method, first, weights=weights, source=source, quality=quality, **options)]
+    passes += [load(method, factor, weights=weights, **options) for factor in later]
     # Bicubic reaches a fractional scale by the final resize alone.
     return [] if method == "bicubic" and ratio % 1 else passes

@@ -21,7 +21,7 @@ from fsr_jax.methods.names import find_method
 from fsr_jax.methods.upscaler import Upscaler
 from fsr_jax.pixels import apply_passes, check_passes
 
-Loader = Callable[[float, str], Sequence[Upscaler]]  # From a ratio and a source.
+Loader = Callable[[float, str, int | None], Sequence[Upscaler]]  # From ratio, source and quality.
 
 # On a terminal only, and only once the work has gone on for a while.
 _bar = functools.partial(tqdm, disable=None, leave=False, delay=1)
@@ -37,13 +37,13 @@ def run(arguments: argparse.Namespace) -> int:
     jobs = plan(arguments.inputs, arguments.output, goal, arguments.compare)
 
     @functools.lru_cache(maxsize=4)
-    def load(ratio: float, source: str) -> Sequence[Upscaler]:
-        return load_passes(arguments.method, ratio, arguments.weights, source)
+    def load(ratio: float, source: str, quality: int | None) -> Sequence[Upscaler]:
+        return load_passes(arguments.method, ratio, arguments.weights, source, quality)
 
     # A wrong method or weights file is one error, not one for each picture.
     find_method(arguments.method)
     if arguments.weights and not fitted:
-        load(goal.scale, "clean")
+        load(goal.scale, "clean", None)
     failed = False
     for job in _bar(jobs, unit="file"):
         try:
@@ -74,7 +74,7 @@ def _upscale_file(job: Job, goal: Goal, load: Loader, arguments: argparse.Namesp
             "--max-megapixels raises it",
         )
         source = arguments.source or ("compressed" if picture.lossy else "clean")
-        passes = load(goal.ratio(*shape), source)
+        passes = load(goal.ratio(*shape), source, None if arguments.source else picture.quality)
         check_passes(passes, *shape)
     check_size(job.target, width, height)
     pixels = picture.pixels()

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,8 +9,9 @@ import numpy as np
 import pyvips
 
 from fsr_jax.errors import InputError, require
+from fsr_jax.files.losses import is_lossy, jpeg_quality
 from fsr_jax.files.png_colour import Chunks, colour_chunks, is_animated
-from fsr_jax.files.tiff_tags import exif_of_tiff, is_jpeg_in_tiff
+from fsr_jax.files.tiff_tags import exif_of_tiff
 from fsr_jax.imaging.alpha import as_rgb8
 
 # Some of these cannot be read. They are listed so that a folder's BMP or HEIC pictures are
@@ -20,7 +20,6 @@ _SUFFIXES = {
     *(".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".tif", ".tiff", ".gif", ".avif"),
     *(".heic", ".heif", ".bmp", ".ppm", ".pgm", ".jxl", ".jp2"),
 }
-_LOSSY_LOADERS = ("jpeg", "uhdr", "heif")  # JPEG, JPEG with an HDR gain map, and AVIF.
 _NUMBER_TYPES = ("uchar", "ushort", "float", "double")
 _COLOUR_SPACES = ("b-w", "grey16", "srgb", "rgb", "rgb16", "scrgb", "cmyk", "multiband")
 
@@ -35,6 +34,7 @@ class Picture:
     path: Path
     image: pyvips.Image  # Upright, and with the file's metadata.
     lossy: bool
+    quality: int | None  # A JPEG's.
     colour_chunks: Chunks  # A PNG's.
 
     @property
@@ -98,7 +98,8 @@ def open_picture(path: Path) -> Picture:
         image = image.autorot().copy()
         if exif := exif_of_tiff(content):
             image.set_type(pyvips.GValue.blob_type, "exif-data", exif)
-        return Picture(path, image, _is_lossy(image, content), colour_chunks(content))
+        lossy = is_lossy(image.get("vips-loader"), content)
+        return Picture(path, image, lossy, jpeg_quality(content), colour_chunks(content))
 
 
 def read_rgb8(path: Path) -> np.ndarray:
@@ -112,14 +113,6 @@ def read_rgb8(path: Path) -> np.ndarray:
 def as_array(image: pyvips.Image) -> np.ndarray:
     # pyvips drops axes of length one.
     return np.reshape(image.numpy(), (image.height, image.width, image.bands))
-
-
-def _is_lossy(image: pyvips.Image, content: bytes) -> bool:
-    loader = image.get("vips-loader")
-    if loader.startswith("webp"):
-        # libvips does not say which of WebP's two codecs a file uses; VP8L is the lossless one.
-        return re.findall(b"VP8[ L]", content)[:1] == [b"VP8 "]
-    return loader.startswith(_LOSSY_LOADERS) or is_jpeg_in_tiff(content)
 
 
 def _has_more_frames(image: pyvips.Image, content: bytes) -> bool:

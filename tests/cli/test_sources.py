@@ -21,6 +21,17 @@ pytestmark = pytest.mark.usefixtures("in_empty_folder")
 PHOTO = skimage.data.astronaut()[30:190, 140:300]
 
 
+def scores(scale, quality, *option_lists):
+    """The PSNR of `fsr upscale` on a JPEG, with each list of options."""
+    target = PHOTO[: 40 * scale, : 40 * scale]
+    Image.fromarray(shrunk(target, scale)).save("a.jpg", quality=quality)
+    for options in option_lists:
+        assert (
+            main(["upscale", "a.jpg", "-o", "b.png", "--force", f"--scale={scale}", *options]) == 0
+        )
+        yield psnr(np.array(Image.open("b.png")), target, scale)
+
+
 @pytest.mark.parametrize(
     ("name", "options", "lossy"),
     [
@@ -38,20 +49,24 @@ def test_a_files_content_says_whether_it_is_lossy(name, options, lossy):
     assert open_picture(Path(name).rename("misnamed.png")).lossy == lossy
 
 
+@pytest.mark.parametrize("quality", [30, 50, 75, 90, 95])
+def test_a_jpegs_quality_is_read_from_its_header(quality):
+    Image.fromarray(PHOTO).save("a.jpg", quality=quality, progressive=True)
+    assert open_picture(Path("a.jpg")).quality == quality
+
+
 @pytest.mark.parametrize("scale", [2, 4])
-def test_a_jpeg_gets_the_weights_that_suit_it_unless_told_otherwise(scale):
-    target = PHOTO[: 40 * scale, : 40 * scale]
-    Image.fromarray(shrunk(target, scale)).save("a.jpg", quality=50)
+def test_a_fine_jpeg_gets_a_blend_that_beats_both_of_its_parts(scale):
+    default, clean, compressed = scores(scale, 92, [], ["--source=clean"], ["--source=compressed"])
+    assert default > max(clean, compressed)
 
-    def score(*options):
-        assert (
-            main(["upscale", "a.jpg", "-o", "b.png", "--force", f"--scale={scale}", *options]) == 0
-        )
-        return psnr(np.array(Image.open("b.png")), target, scale)
 
-    default = score()
-    assert default == score("--source=compressed")
-    assert default > max(score("--method=bicubic"), score("--source=clean")) + 0.3
+@pytest.mark.parametrize("scale", [2, 4])
+def test_a_poor_jpeg_gets_the_compressed_weights(scale):
+    default, compressed, *others = scores(
+        scale, 50, [], ["--source=compressed"], ["--source=clean"], ["--method=bicubic"]
+    )
+    assert default == compressed > max(others) + 0.3
 
 
 @pytest.mark.parametrize("kernel", ["box", "lanczos"])
