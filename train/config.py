@@ -20,6 +20,7 @@ class StageConfig:
     steps: int = 1000  # 0 leaves the stage's network as it starts.
     batch_size: int = 8  # Over all devices.
     patch_size: int = 32  # In input pixels.
+    loss: str = "absolute"  # Or rms. The fractal paper's network has its own.
     optimiser: str = "muon"  # Or adam.
     learning_rate: float = 6e-3  # The peak rate, which then falls linearly to zero.
     halving_steps: int = 0  # If given, the rate halves this often, in place of that fall.
@@ -29,6 +30,7 @@ class StageConfig:
     bfloat16: bool = False  # Whether the network computes in it. The weights stay float32.
 
     def __post_init__(self) -> None:
+        require(self.loss in ("absolute", "rms"), "loss must be absolute or rms")
         require(self.optimiser in ("muon", "adam"), "optimiser must be muon or adam")
         for name in ("steps", "halving_steps", "weight_decay"):
             require(getattr(self, name) >= 0, f"{name} must not be negative")
@@ -69,6 +71,10 @@ class Config:
         require(
             self.model.method == "fsr" or self.recovery_stage == StageConfig(),
             f"recovery_stage has no effect on {self.model.method}",
+        )
+        require(
+            self.model.method == "fsr" or self.error_stage.loss == StageConfig.loss,
+            f"error_stage.loss has no effect on {self.model.method}",
         )
         require(
             self.stages[-1].patch_size <= self.data.window,

@@ -57,7 +57,7 @@ def error_stage(
     def loss(trained: Params, pairs: tuple[Array, Array]) -> Array:
         small, target = (levels / 255 for levels in pairs)
         estimate = cnn.estimate(settings, params | {"error_network": trained}, small)
-        return patch_loss(estimate, target, config.chroma_weight)
+        return patch_loss(estimate, target, stage.loss, config.chroma_weight)
 
     return Stage("error_network", "error_network", "cnn", settings, stage, batch, loss)
 
@@ -76,7 +76,7 @@ def recovery_stage(
         small, target, draft = jax.tree.map(lambda x: x.astype(jnp.float32), examples)
         draft = draft._replace(estimate=draft.estimate + target / 255)
         result = fsr.recover(settings, params | {"recovery_network": trained}, small / 255, draft)
-        return patch_loss(result, target / 255, config.chroma_weight)
+        return patch_loss(result, target / 255, stage.loss, config.chroma_weight)
 
     batch = pooled_batches(config, stage, pictures, Recipe(prepare, params, rounds), cache)
     name = "recovery_network" if rounds == 1 else f"recovery_round_{rounds}"

@@ -12,6 +12,8 @@ from fsr_jax.imaging.colour import to_opponent
 from fsr_jax.methods.model import Params
 from train.config import StageConfig
 
+_FAINT_ERROR = 1e-3  # Keeps the root's gradient finite on a flat patch.
+
 Batch = Any  # A tree of arrays whose first axis runs over patches.
 Loss = Callable[[Params, Batch], Array]
 
@@ -30,11 +32,16 @@ Step = Callable[[State, Batch], tuple[State, Array]]
 
 
 def patch_loss(
-    result: Float[Array, "b h w 3"], target: Float[Array, "b h w 3"], chroma_weight: float
+    result: Float[Array, "b h w 3"], target: Float[Array, "b h w 3"], kind: str, chroma: float
 ) -> Float[Array, ""]:
-    """The mean absolute error in opponent colours, where luma can count for more than chroma."""
-    weights = jnp.array([1.0, chroma_weight, chroma_weight]).reshape(1, 1, 1, 3)
-    return jnp.abs(weights * to_opponent(result - target)).mean()
+    """The mean error in opponent colours, where `chroma` weighs chroma against luma.
+
+    `rms` squares errors within a patch, as PSNR does, but lets no hard patch drown the others.
+    """
+    error = to_opponent(result - target)
+    if kind == "rms":
+        error = jnp.sqrt((error**2).mean(axis=(1, 2), keepdims=True) + _FAINT_ERROR**2)
+    return jnp.abs(jnp.array([1.0, chroma, chroma]).reshape(1, 1, 1, 3) * error).mean()
 
 
 def in_bfloat16(loss: Loss) -> Loss:

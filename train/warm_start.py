@@ -17,6 +17,8 @@ def warm_start(fresh: Params, scale: int, earlier: Model) -> Params:
     for name, value in offered.items():
         if name[1] in _SHUFFLED and scale != earlier.settings.scale:
             offered[name] = _at_scale(value, earlier.settings.scale, scale)
+        if name[1] == "fusion" and name in wanted:
+            offered[name] = _for_more_blocks(value, wanted[name].shape[2])
     taken = {
         name: offered[name]
         for name, value in wanted.items()
@@ -25,6 +27,11 @@ def warm_start(fresh: Params, scale: int, earlier: Model) -> Params:
     require(bool(taken), "no tensor of the --init weights fits this config's architecture")
     print(f"Warm start: {len(taken)} of {len(wanted)} tensors fit; any others start afresh.")
     return unflatten_dict(wanted | taken)
+
+
+def _for_more_blocks(fusion: np.ndarray, inputs: int) -> np.ndarray:
+    """Gives added blocks no weight, so that a deeper network starts with the same result."""
+    return np.pad(fusion, [(0, 0), (0, 0), (0, max(inputs - fusion.shape[2], 0)), (0, 0)])
 
 
 def _at_scale(tensor: np.ndarray, old: int, new: int) -> np.ndarray:
