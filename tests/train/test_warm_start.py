@@ -9,6 +9,7 @@ from fsr_jax.imaging.levels import from_float, to_float
 from fsr_jax.imaging.metrics import make_pair, psnr
 from fsr_jax.methods import cnn
 from fsr_jax.methods.model import Model
+from tests.models import TINY, noise, random_model
 from train.warm_start import warm_start
 
 
@@ -25,3 +26,11 @@ def test_x4_weights_already_help_at_x2_before_any_training():
         )
     )
     assert warm > unaided + 0.5
+
+
+def test_a_deeper_network_starts_with_the_same_result():
+    earlier, picture = random_model(), noise(13, 19, 3)
+    deeper = dataclasses.replace(TINY.error_network, blocks=TINY.error_network.blocks + 1)
+    fresh = random_model(dataclasses.replace(TINY, error_network=deeper), seed=1)
+    grown = Model(fresh.settings, warm_start(fresh.params, 4, earlier))
+    np.testing.assert_allclose(cnn.build(grown)(picture), cnn.build(earlier)(picture), atol=1e-5)
