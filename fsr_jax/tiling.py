@@ -90,6 +90,7 @@ def _split_axis(size: int, side: int, margin: int, alignment: int) -> list[Span]
     return [
         Span(range(start, start + side), range(*kept))
         for start, kept in zip(starts, itertools.pairwise(cuts), strict=True)
+        if kept[0] < size
     ]
 
 
