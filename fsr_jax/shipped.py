@@ -34,9 +34,11 @@ def shipped_model(kind: str, scale: int, share: float) -> Model:
     The compressed weights were fine-tuned from the clean ones, so those between them work too, and
     on a lightly compressed picture better than either.
     """
-    scale = min((each for each in shipped_scales(kind) if each >= scale), default=scale)
     for_lossy = f"{kind}-compressed"
-    if share == 0 or not shipped_scales(for_lossy):
+    lossy_scales = shipped_scales(for_lossy) if share else []
+    scales = lossy_scales or shipped_scales(kind)
+    scale = min((each for each in scales if each >= scale), default=scale)
+    if not lossy_scales:
         return read_weights(shipped_weights(scale, kind))
     compressed = read_weights(shipped_weights(scale, for_lossy))
     if share == 1:

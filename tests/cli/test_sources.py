@@ -61,7 +61,7 @@ def test_a_fine_jpeg_gets_a_blend_that_beats_both_of_its_parts(scale):
     assert default > max(clean, compressed)
 
 
-@pytest.mark.parametrize("scale", [2, 4])
+@pytest.mark.parametrize("scale", [2, 3, 4])
 def test_a_poor_jpeg_gets_the_compressed_weights(scale):
     default, compressed, *others = scores(
         scale, 50, [], ["--source=compressed"], ["--source=clean"], ["--method=bicubic"]

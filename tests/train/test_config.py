@@ -46,7 +46,7 @@ def test_a_config_changes_only_its_own_keys_of_the_one_that_it_extends(tmp_path)
         read_config(str(tmp_path / "mine.yaml"))
 
 
-@pytest.mark.parametrize("name", ["x2", "x4", "x2_compressed", "x4_compressed"])
+@pytest.mark.parametrize("name", ["x2", "x3", "x4", "x2_compressed", "x4_compressed"])
 def test_the_configs_describe_the_shipped_models(name):
     scale, _, source = name[1:].partition("_")
     shipped = read_weights(shipped_weights(int(scale), f"fsr-{source}".rstrip("-")))
