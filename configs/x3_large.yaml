@@ -1,3 +1,3 @@
 # A larger x3 model, and batches for one to eight GPUs.
 extends: x4_large
-model: {scale: 3, collage: {shrunk_cells: [21, 18]}}
+model: {scale: 3}

@@ -3,7 +3,7 @@
 import jax
 import numpy as np
 
-from fsr_jax.fractal.collage_settings import CollageSettings
+from fsr_jax.fractal.collage import CollageSettings
 from fsr_jax.methods import fsr
 from fsr_jax.methods.model import Model, ModelSettings
 from fsr_jax.networks.error import ErrorNetworkSettings
@@ -11,7 +11,7 @@ from fsr_jax.networks.recovery import RecoveryNetworkSettings
 
 TINY = ModelSettings(
     error_network=ErrorNetworkSettings(blocks=3, channels=8),
-    collage=CollageSettings(cell=4, shrunk_cells=(6,), radius=4, matches=3, rehearsed=True),
+    collage=CollageSettings(cell=4, shrunk_cells=(8,), radius=4, matches=3),
     recovery_network=RecoveryNetworkSettings(blocks=1, channels=8),
 )
 

@@ -49,10 +49,8 @@ class DataConfig:
     pool: int = 512  # Searched crops that the last stage holds in memory.
     pool_steps: int = 3000  # Steps after which it makes new ones.
     candidates: int = 1  # A pooled crop is the one with the most straight edges of this many.
-    facades: float = 0.0  # The share of pooled crops that are overlaid with a generated facade.
 
     def __post_init__(self) -> None:
-        require(0 <= self.facades <= 1, "facades must be from 0 to 1")
         for name in ("held_out", "window", "pool", "pool_steps", "candidates"):
             require(getattr(self, name) > 0, f"{name} must be positive")
 

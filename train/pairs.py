@@ -40,12 +40,10 @@ def random_pair(
     settings: ModelSettings,
     rng: np.random.Generator,
     candidates: int = 1,
-    facades: float = 0.0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """An input of `side` pixels, and its target.
 
     Of so many `candidates`, a photo's patch is the richest in straight edges, where collages help.
-    They help most on facades, of which `facades` is a share on top of the degradation's own.
     """
     scale, shares = settings.scale, _SHARES[settings.degradation]
     patches = [
@@ -55,8 +53,6 @@ def random_pair(
     small, target = max(patches, key=lambda p: straightness(p[1])) if patches[1:] else patches[0]
     if small is None:
         kind, kernel = list(shares)[rng.choice(len(shares), p=list(shares.values()))]
-        if facades and rng.random() < facades:
-            kind, kernel = "facade", "bicubic"
         if kind == "screen":
             target = generated.screen(side, scale, rng)
         if kind == "facade":

@@ -47,9 +47,7 @@ def pooled_batches(
 
         def example(index: int) -> list[np.ndarray]:
             rng = np.random.default_rng([config.seed, _POOL, recipe.stream, number, index])
-            pair = random_pair(
-                pictures, data.window, config.model, rng, data.candidates, data.facades
-            )
+            pair = random_pair(pictures, data.window, config.model, rng, data.candidates)
             small, target = jax.device_put(pair, devices[index % len(devices)])
             return jax.device_get(jax.tree.leaves(recipe.prepare(small, target, index / count)))
 
@@ -61,8 +59,7 @@ def pooled_batches(
     def key_and_structure() -> tuple[str, Any]:
         pair = (np.zeros((side, side, 3), np.uint8) for side in (data.window, data.window * scale))
         example = jax.eval_shape(lambda small, target: recipe.prepare(small, target, 0), *pair)
-        crops = data.window, data.candidates, data.facades, count
-        causes = config.model, config.seed, crops, recipe[1:]
+        causes = config.model, config.seed, data.window, data.candidates, count, recipe[1:]
         return fingerprint(causes, pictures), jax.tree.structure(example)
 
     @functools.lru_cache(maxsize=1)

@@ -2,13 +2,11 @@
 
 Matching is done on the *match plane*, the picture shrunk by `reduction`, where an estimate can
 be trusted. The code is then decoded at full size, which brings the domains' finer detail along.
-
-A range of an estimate carries the estimator's faults, such as blur and moire, so the domain that
-would mend it looks unlike it. A *rehearsal* is the contracted picture, shrunk and estimated anew.
-Its domains carry the same faults, and the contracted picture shows what they should have been.
 """
 
+import dataclasses
 import functools
+import math
 from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
@@ -17,47 +15,95 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from fsr_jax.errors import require
 from fsr_jax.fractal.blocks import blend_blocks, centre, overlapping_blocks
-from fsr_jax.fractal.collage_settings import CollageSettings
 from fsr_jax.fractal.decode import Code, decode
 from fsr_jax.fractal.search import Matches, search
-from fsr_jax.imaging.resize import resize
+from fsr_jax.imaging.resize import KERNEL_RADIUS, resize
+
+
+@dataclasses.dataclass(frozen=True)
+class CollageSettings:
+    """Lengths are in pixels of the match plane."""
+
+    reduction: int = 2  # The picture's size over the match plane's.
+    range_size: int = 6
+    stride: int = 3  # From one range to the next; divides `range_size`.
+    cell: int = 8  # Ranges along a side of the square that shares a search window.
+    # One collage for each: what a cell's side (cell * stride) shrinks to among the domains.
+    # The contraction ratio is the quotient of the two, so 16 means 24 / 16 = 1.5.
+    shrunk_cells: tuple[int, ...] = (20, 16)
+    radius: int = 24  # How far the window reaches from a cell's centre, among the domains.
+    matches: int = 4  # Domains averaged for each range.
+    isometries: bool = False  # Whether domains are also tried turned and mirrored.
+    max_contrast: float = 1.2
+    error_floor: float = 2.0  # A match weighs 1 / (error + this), in squared 8-bit levels.
+    passes: int = 1  # Of the fixed-point loop.
+    blank: bool = False  # The control of an ablation: fsr is given zeros for its collages.
+
+    def __post_init__(self) -> None:
+        numbers = dataclasses.asdict(self)
+        shrunk_cells = numbers.pop("shrunk_cells")
+        del numbers["isometries"], numbers["blank"]
+        for name, value in numbers.items():
+            require(value > 0, f"{name} must be positive")
+        require(self.range_size % self.stride == 0, "stride must divide range_size")
+        require(
+            self.matches <= (2 * self.radius) ** 2, "the radius holds fewer domains than matches"
+        )
+        require(
+            all(0 < side < self.cell * self.stride for side in shrunk_cells),
+            "shrunk_cells must lie between 0 and cell * stride",
+        )
+
+    @property
+    def lead(self) -> int:
+        """How far outside the plane the first range starts."""
+        return (self.range_size - self.stride) // 2
+
+    @property
+    def window_size(self) -> int:
+        return 2 * self.radius + self.range_size - 1
+
+    @property
+    def alignment(self) -> int:
+        """The side of a cell in the picture: the period with which the collage repeats."""
+        return self.cell * self.stride * self.reduction
+
+    @property
+    def halo(self) -> int:
+        """How far past a cell's edge, in pixels of the picture, a value can change its collage."""
+        side = self.cell * self.stride
+        ratio = side / min(self.shrunk_cells)
+        window = (self.radius + math.ceil(self.range_size / 2) + 1) * self.reduction
+        reach = ratio * (window + KERNEL_RADIUS * (self.reduction + 1))
+        # Ranges overlap the next cell, so its window counts too; its centre is half a cell away.
+        own_range = (self.range_size + KERNEL_RADIUS) * self.reduction
+        one_pass = self.alignment / 2 + max(reach, own_range)
+        earlier_passes = (self.passes - 1) * math.ceil(one_pass / self.alignment) * self.alignment
+        return math.ceil(one_pass) + earlier_passes
 
 
 class Collages(NamedTuple):
     """Planes of the picture's size, with a last axis that runs over the contraction ratios."""
 
-    change: Array  # The collage less the picture; then any collage of what the rehearsal lost.
+    change: Array  # The collage less the picture.
     error: Array  # Root mean squared error of the matches.
     unexplained: Array  # The share of the ranges' variance that the matches miss, 0 to 1.
 
 
-def make_collages(
-    plane: Float[Array, "h w"],
-    settings: CollageSettings,
-    rehearse: Callable[[Array], Array] = lambda contracted: contracted,
-) -> Collages:
+def make_collages(plane: Float[Array, "h w"], settings: CollageSettings) -> Collages:
     """Redraws a luma plane in 0 to 1, of any size, once for each contraction ratio."""
     to_whole_cells = [(0, -side % settings.alignment) for side in plane.shape]
-    # Padded outside the jitted parts, so that pictures of similar sizes share their compilation.
-    padded = jnp.pad(plane, to_whole_cells, mode="symmetric")
-    rehearsals = [
-        rehearse(_contract(padded, shrunk, settings)) if settings.rehearsed else None
-        for shrunk in settings.shrunk_cells
-    ]
-    collages = _whole_cell_collages(padded, rehearsals, settings)
+    # Padded outside the jitted part, so that pictures of similar sizes share its compilation.
+    collages = _whole_cell_collages(jnp.pad(plane, to_whole_cells, mode="symmetric"), settings)
     return jax.tree.map(lambda part: part[: plane.shape[0], : plane.shape[1]], collages)
 
 
 @functools.partial(jax.jit, static_argnames="settings")
-def _whole_cell_collages(
-    plane: Array, rehearsals: list[Array | None], settings: CollageSettings
-) -> Collages:
-    per_ratio = [
-        _collage(plane, rehearsal, shrunk, settings)
-        for rehearsal, shrunk in zip(rehearsals, settings.shrunk_cells, strict=True)
-    ]
-    return jax.tree.map(lambda *planes: jnp.concatenate(planes, axis=-1), *per_ratio)
+def _whole_cell_collages(plane: Array, settings: CollageSettings) -> Collages:
+    per_ratio = [_collage(plane, shrunk, settings) for shrunk in settings.shrunk_cells]
+    return jax.tree.map(lambda *planes: jnp.stack(planes, axis=-1), *per_ratio)
 
 
 def constrained_collage(
@@ -68,10 +114,7 @@ def constrained_collage(
     `constrain` is applied after each pass of the fixed-point loop.
     """
     ranges = _ranges(plane, settings)
-    per_ratio = [
-        _match(ranges, _contract(plane, shrunk, settings), shrunk, settings)
-        for shrunk in settings.shrunk_cells
-    ]
+    per_ratio = [_match(ranges, plane, shrunk, settings) for shrunk in settings.shrunk_cells]
     # The ratios' domain planes are laid one below another, each in a slot of one size.
     slot = [side // settings.reduction + settings.window_size for side in plane.shape]
     moved = [
@@ -93,29 +136,22 @@ def constrained_collage(
     return _redraw(plane, matches, stacked_domains, settings, constrain)
 
 
-def _collage(
-    plane: Array, rehearsal: Array | None, shrunk_cell: int, settings: CollageSettings
-) -> Collages:
-    ranges, contracted = _ranges(plane, settings), _contract(plane, shrunk_cell, settings)
-    matches = _match(ranges, contracted if rehearsal is None else rehearsal, shrunk_cell, settings)
+def _collage(plane: Array, shrunk_cell: int, settings: CollageSettings) -> Collages:
+    ranges = _ranges(plane, settings)
+    matches = _match(ranges, plane, shrunk_cell, settings)
     redrawn = _redraw(
         plane, matches, lambda picture: _domain_plane(picture, shrunk_cell, settings), settings
     )
-    changes = [redrawn - plane]
-    if rehearsal is not None:
-        lost = _with_margins(contracted - rehearsal, shrunk_cell, settings)
-        unlit = matches._replace(brightness=jnp.zeros_like(matches.brightness))
-        changes.append(_redraw(jnp.zeros_like(plane), unlit, lambda _: lost, settings))
 
     def spread(per_range: Array) -> Array:
         blocks = jnp.broadcast_to(per_range[..., None, None], ranges.shape)
         blended = blend_blocks(blocks, settings.stride, settings.lead)
-        return blended.repeat(settings.reduction, 0).repeat(settings.reduction, 1)[..., None]
+        return blended.repeat(settings.reduction, 0).repeat(settings.reduction, 1)
 
     error = (_weights(matches, settings) * matches.error).sum(axis=-1)
     variance = (centre(ranges)[0] ** 2).mean(axis=-1)
     unexplained = error / (variance + settings.error_floor / 255**2)
-    return Collages(jnp.stack(changes, axis=-1), spread(jnp.sqrt(error)), spread(unexplained))
+    return Collages(redrawn - plane, spread(jnp.sqrt(error)), spread(unexplained))
 
 
 def _ranges(plane: Array, settings: CollageSettings) -> Array:
@@ -123,12 +159,10 @@ def _ranges(plane: Array, settings: CollageSettings) -> Array:
     return overlapping_blocks(match_plane, settings.range_size, settings.stride, settings.lead)
 
 
-def _match(
-    ranges: Array, contracted: Array, shrunk_cell: int, settings: CollageSettings
-) -> Matches:
+def _match(ranges: Array, plane: Array, shrunk_cell: int, settings: CollageSettings) -> Matches:
     return search(
         ranges,
-        _with_margins(contracted, shrunk_cell, settings, settings.reduction),
+        _domain_plane(plane, shrunk_cell, settings, settings.reduction),
         cell=settings.cell,
         window_stride=shrunk_cell,
         window_size=settings.window_size,
@@ -138,19 +172,11 @@ def _match(
     )
 
 
-@functools.partial(jax.jit, static_argnames=("shrunk_cell", "settings"))
-def _contract(picture: Array, shrunk_cell: int, settings: CollageSettings) -> Array:
-    return _rescale(picture, shrunk_cell, settings.cell * settings.stride)
-
-
-def _domain_plane(picture: Array, shrunk_cell: int, settings: CollageSettings) -> Array:
-    return _with_margins(_contract(picture, shrunk_cell, settings), shrunk_cell, settings)
-
-
-def _with_margins(
-    contracted: Array, shrunk_cell: int, settings: CollageSettings, reduction: int = 1
+def _domain_plane(
+    picture: Array, shrunk_cell: int, settings: CollageSettings, reduction: int = 1
 ) -> Array:
-    """The margins centre each window on its cell."""
+    """The contracted picture, with the margins that centre each window on its cell."""
+    contracted = _rescale(picture, shrunk_cell, settings.cell * settings.stride)
     before = max((settings.window_size - shrunk_cell) // 2, 0)
     after = max(settings.window_size - shrunk_cell - before, 0)
     pixel = settings.reduction // reduction

@@ -12,8 +12,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from fsr_jax.fractal.collage import constrained_collage
-from fsr_jax.fractal.collage_settings import CollageSettings
+from fsr_jax.fractal.collage import CollageSettings, constrained_collage
 from fsr_jax.imaging.colour import luma, with_luma
 from fsr_jax.imaging.consistency import consistent_enlarge, project
 from fsr_jax.imaging.resize import resize

@@ -1,7 +1,6 @@
 """The `fsr` method: the `cnn` estimate, its collages, and the network that joins them."""
 
 import dataclasses
-import functools
 import math
 from typing import Any, NamedTuple
 
@@ -35,10 +34,10 @@ def build(model: Model, **collage_options: int) -> Upscaler:
     collage = with_changes(model.settings.collage, collage_options)
     settings, scale = dataclasses.replace(model.settings, collage=collage), model.settings.scale
     alignment = math.lcm(settings.collage.alignment, scale) // scale
-    reach = collage.halo / scale
-    if collage.rehearsed:
-        reach += collage.largest_ratio * (cnn.estimate_halo(settings) + KERNEL_RADIUS)
-    one_round = max(math.ceil(reach), KERNEL_RADIUS) + settings.recovery_network.halo
+    one_round = (
+        max(math.ceil(settings.collage.halo / scale), KERNEL_RADIUS)
+        + settings.recovery_network.halo
+    )
     # A later round needs whole cells of the one before.
     rounds = one_round + (settings.rounds - 1) * (one_round + alignment)
     halo = cnn.estimate_halo(settings) + rounds + cnn.finish_halo(settings)
@@ -60,7 +59,7 @@ def refine(
     """The estimate after so many rounds of collage and recovery."""
     estimate = cnn.estimate(settings, params, small)
     for index in range(rounds):
-        inputs = small, _draft_from(settings, params, estimate, small)
+        inputs = small, _draft_from(settings, estimate, small)
         # Shown every other round upside down, the network does not repeat its own mistakes.
         if index % 2:
             estimate = _upside_down(recover(settings, params, *_upside_down(inputs)))
@@ -73,7 +72,7 @@ def draft(
     settings: ModelSettings, params: Params, small: Float[Array, "h w 3"], after: int = 0
 ) -> Draft:
     """What the recovery network is given `after` so many rounds."""
-    return _draft_from(settings, params, refine(settings, params, small, after), small)
+    return _draft_from(settings, refine(settings, params, small, after), small)
 
 
 @jit_stage
@@ -93,29 +92,18 @@ def initial_params(settings: ModelSettings, key: Array) -> Params:
     """Untrained parameters of both networks."""
     error_key, recovery_key = jax.random.split(key)
     scale, pixel = settings.scale, jnp.zeros((1, 1, 3))
-    drafted = Draft(jnp.zeros((scale, scale, 3)), pixel, _blank(settings, (scale, scale)))
+    planes = jnp.zeros((scale, scale, len(settings.collage.shrunk_cells)))
+    drafted = Draft(jnp.zeros((scale, scale, 3)), pixel, Collages(planes, planes, planes))
     recovery = _network(settings).init(recovery_key, _inputs(scale, pixel, drafted))["params"]
     return cnn.initial_params(settings, error_key) | {"recovery_network": recovery}
 
 
-def _draft_from(settings: ModelSettings, params: Params, estimate: Array, small: Array) -> Draft:
+def _draft_from(settings: ModelSettings, estimate: Array, small: Array) -> Draft:
     plane, residual = _luma_and_residual(settings, estimate, small)
     if settings.collage.blank:
-        return Draft(estimate, residual, _blank(settings, plane.shape))
-    rehearse = functools.partial(_rehearse, settings, params)
-    return Draft(estimate, residual, make_collages(plane, settings.collage, rehearse))
-
-
-@jit_stage
-def _rehearse(settings: ModelSettings, params: Params, plane: Array) -> Array:
-    """What the first stage makes of a plane that it is shown only shrunk."""
-    grey = shrink(plane[..., None], settings.scale).repeat(3, axis=-1)
-    return cnn.estimate(settings, params, grey)[..., 0]
-
-
-def _blank(settings: ModelSettings, shape: tuple[int, ...]) -> Collages:
-    per_ratio = jnp.zeros((*shape, len(settings.collage.shrunk_cells)))
-    return Collages(jnp.zeros((*shape, settings.collage.changes)), per_ratio, per_ratio)
+        nothing = jnp.zeros((*plane.shape, len(settings.collage.shrunk_cells)))
+        return Draft(estimate, residual, Collages(nothing, nothing, nothing))
+    return Draft(estimate, residual, make_collages(plane, settings.collage))
 
 
 @jax.jit
@@ -146,5 +134,5 @@ def _inputs(scale: int, small: Array, drafted: Draft) -> Array:
 
 
 def _network(settings: ModelSettings) -> RecoveryNetwork:
-    gates = settings.collage.changes
+    gates = len(settings.collage.shrunk_cells)
     return RecoveryNetwork(settings.recovery_network, settings.scale, settings.channels, gates)

@@ -8,7 +8,7 @@ import jax
 
 from fsr_jax.errors import require
 from fsr_jax.fractal.attractor import DecodeSettings
-from fsr_jax.fractal.collage_settings import CollageSettings
+from fsr_jax.fractal.collage import CollageSettings
 from fsr_jax.fractal.quadtree import QuadtreeSettings
 from fsr_jax.networks.error import ErrorNetworkSettings
 from fsr_jax.networks.recovery import RecoveryNetworkSettings
@@ -61,11 +61,6 @@ class ModelSettings:
             self.degradation == "bicubic"
             or (self.method == "fsr" and self.degradation in ("mixed", "compressed")),
             "degradation must be bicubic or, for fsr, mixed or compressed",
-        )
-        contracted_cells = (self.collage.reduction * side for side in self.collage.shrunk_cells)
-        require(
-            not self.collage.rehearsed or all(side % self.scale == 0 for side in contracted_cells),
-            "to be rehearsed, each of shrunk_cells times reduction must be a multiple of the scale",
         )
         for name in self._unused():
             require(

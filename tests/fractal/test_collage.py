@@ -1,12 +1,11 @@
-from dataclasses import replace
+import dataclasses
 
 import jax
 import numpy as np
 import pytest
 from scipy import ndimage
 
-from fsr_jax.fractal.collage import make_collages
-from fsr_jax.fractal.collage_settings import CollageSettings
+from fsr_jax.fractal.collage import CollageSettings, make_collages
 from tests.models import noise
 
 SETTINGS = CollageSettings(cell=4, shrunk_cells=(8,), radius=6, matches=4)
@@ -22,22 +21,6 @@ def test_the_collage_of_a_blurred_edge_is_nearer_the_sharp_edge():
     assert np.mean((collage - sharp) ** 2) < 0.8 * np.mean((blurred - sharp) ** 2)
 
 
-def test_a_rehearsal_finds_what_the_estimator_loses():
-    # The planted estimator blurs. The edge's rehearsal is then the edge as the estimate has it,
-    # blurred a little more, and what that lost points the way that the estimate must go.
-    rows, columns = np.indices((70, 61))
-    sharp = np.float32(0.2 + 0.6 * np.clip(rows - 0.6 * columns - 17, 0, 1))
-    blurred, settings = ndimage.gaussian_filter(sharp, 1.5), replace(SETTINGS, rehearsed=True)
-    collages = make_collages(
-        jax.device_put(blurred), settings, lambda plane: ndimage.gaussian_filter(plane, 1.5)
-    )
-    assert np.mean((blurred + collages.change[..., 1] - sharp) ** 2) < 0.6 * np.mean(
-        (blurred - sharp) ** 2
-    )
-    faultless = collages_of(blurred, settings).change
-    np.testing.assert_array_equal(faultless[..., 1], 0)
-
-
 def test_noise_is_reported_as_unexplained_and_an_edge_is_not():
     picture = noise(70, 61)
     picture[:, 20:] = np.where(np.arange(70)[:, None] < 33, 0.2, 0.8)
@@ -48,7 +31,7 @@ def test_noise_is_reported_as_unexplained_and_an_edge_is_not():
 
 @pytest.mark.parametrize("changes", [{}, {"passes": 2, "shrunk_cells": (6, 10), "radius": 3}])
 def test_nothing_beyond_the_halo_changes_a_cell(changes):
-    settings = replace(SETTINGS, **changes)
+    settings = dataclasses.replace(SETTINGS, **changes)
     step, halo = settings.alignment, settings.halo
     start = (halo // step + 1) * step
     picture, other = (noise(2 * start + step, 2 * start + step, seed=seed) for seed in (0, 1))

@@ -37,7 +37,7 @@ def test_blank_collages_leave_the_recovery_network_alone_with_the_estimate():
     params, picture = random_model().params, jax.device_put(noise(*SHAPE, 3))
     control, full = (fsr.draft(settings, params, picture) for settings in (blank, TINY))
     np.testing.assert_array_equal(control.estimate, full.estimate)
-    assert not any(map(np.any, control.collages)) and np.any(full.collages.change)
+    assert not np.any(control.collages) and np.any(full.collages.change)
 
 
 def test_the_result_shrinks_to_the_input(upscaler):

@@ -29,13 +29,6 @@ def test_mixed_pairs_are_mostly_bicubic_and_all_in_register():
     assert misfits.max() < 20
 
 
-def test_facades_come_in_the_share_that_is_asked_for():
-    # A facade takes its colours from the picture, at other brightnesses.
-    flat, rng = [Pair(None, np.full((32, 32, 3), 100, np.uint8))], np.random.default_rng(0)
-    targets = [random_pair(flat, 8, ModelSettings(), rng, facades=0.25)[1] for _ in range(200)]
-    assert 0.18 < np.mean([np.any(target != 100) for target in targets]) < 0.32
-
-
 def test_a_folder_is_split_by_picture_and_bad_files_are_counted(tmp_path, capsys):
     for width in range(70, 75):
         save_noise(tmp_path / f"{width}.png", (64, width))
