@@ -42,7 +42,6 @@ def main() -> None:
         "error network": estimate,
         "collages": settings.rounds * collages,
         "recovery network": settings.rounds * recovery,
-        "projection": median_seconds(cnn.finish, settings, draft.estimate, small),
     }
     print("Stages of fsr:")
     for name, seconds in stages.items():
