@@ -54,8 +54,8 @@ def test_the_shipped_model_agrees_with_itself_across_seams():
 
 
 def test_with_the_full_halo_a_tiled_result_equals_a_whole_one():
-    upscaler = dataclasses.replace(fsr.build(random_model()), faint=0)
-    picture, counts = noise(2 * upscaler.halo + 40, upscaler.halo + 8, 3), []
+    upscaler, picture = dataclasses.replace(fsr.build(random_model()), faint=0), noise(125, 50, 3)
+    counts = []
 
     def count(tiles):
         counts.append(len(tiles))

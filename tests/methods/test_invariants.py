@@ -55,9 +55,10 @@ UNPROJECTED = dataclasses.replace(TINY, projection=ProjectionSettings(radius=0, 
         lambda: bicubic.build(4),
         lambda: cnn.build(random_model()),
         lambda: cnn.build(random_model(UNPROJECTED)),
+        lambda: fsr.build(random_model()),
         lambda: fsr.build(random_model(dataclasses.replace(UNPROJECTED, scale=3, rounds=2))),
     ],
-    ids=["bicubic", "cnn", "cnn-unprojected", "fsr-unprojected-x3-two-rounds"],
+    ids=["bicubic", "cnn", "cnn-unprojected", "fsr", "fsr-unprojected-x3-two-rounds"],
 )
 def test_an_aligned_tile_with_its_halo_equals_the_whole(build):
     upscaler = build()
