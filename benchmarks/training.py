@@ -9,10 +9,11 @@ import jax
 from fsr_jax.methods import fsr
 from train.config import read_config
 from train.hosts import use_cores_as_devices
+from train.kinds.fsr import error_stage, recovery_stage
 from train.loop import stage_step
 from train.prefetch import prefetched
 from train.sources import load_pictures
-from train.stages import error_stage, recovery_stage
+from train.stage import Setup
 
 _WARM, _TIMED = 5, 50
 
@@ -28,7 +29,7 @@ def main() -> None:
     params = jax.device_get(fsr.initial_params(config.model, jax.random.key(0)))
     print(f"{jax.device_count()} x {jax.devices()[0].device_kind}")
     for make_stage in (error_stage, recovery_stage):
-        stage = make_stage(config, pictures, params)
+        stage = make_stage(Setup(config, pictures), params)
         take_step, state = stage_step(stage, params[stage.network])
         waits, steps = [], []
         with contextlib.closing(prefetched(stage.batch, range(_WARM + _TIMED))) as batches:

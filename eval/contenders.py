@@ -1,10 +1,11 @@
 """The rows of a table: our methods, and folders of other tools' results."""
 
+import argparse
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -15,7 +16,7 @@ from fsr_jax.api import load
 from fsr_jax.errors import about, require
 from fsr_jax.files.partners import find_partners, listed
 from fsr_jax.files.pictures import read_rgb8
-from fsr_jax.files.weights import shipped_weights, weights_hash
+from fsr_jax.files.weights import serving_scale, shipped_weights, weights_hash
 from fsr_jax.methods.names import find_method
 from fsr_jax.methods.upscaler import Upscaler
 from fsr_jax.pixels import apply_upscaler
@@ -31,8 +32,8 @@ def our_method(
     method: str, cases: Sequence[Case], weights: Path | None, ensemble: bool = False
 ) -> Contender:
     scale, kind = cases[0].protocol.scale, find_method(method).model
-    path = (weights or shipped_weights(scale, kind)) if kind else None
-    upscaler = load(method, scale, weights=path)
+    upscaler = load(method, scale, weights=weights if kind else None)
+    path = (weights or shipped_weights(serving_scale(kind, scale), kind)) if kind else None
     for case in cases:
         with about(f"{case.path} with {method}", "score"):
             upscaler.check_size(*case.small_size)
@@ -55,6 +56,18 @@ def self_ensemble(upscaler: Upscaler) -> Upscaler:
         return functools.reduce(jnp.add, results) / 8
 
     return dataclasses.replace(upscaler, enlarge_rgb=enlarge_rgb)
+
+
+def add_outputs_argument(parser: argparse.ArgumentParser, summary: str) -> None:
+    many: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
+    parser.add_argument("--outputs", type=_named_folder, metavar="NAME=DIR", help=summary, **many)
+
+
+def _named_folder(text: str) -> tuple[str, Path]:
+    name, _, folder = text.partition("=")
+    if not (name.strip() and folder):
+        raise argparse.ArgumentTypeError(f"'{text}' is not NAME=DIR")
+    return name.strip(), Path(folder).expanduser()
 
 
 def other_tool(label: str, folder: Path, cases: Sequence[Case]) -> Contender:

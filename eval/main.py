@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from eval.cases import Case, find_cases
-from eval.contenders import Contender, other_tool, our_method
+from eval.contenders import Contender, add_outputs_argument, other_tool, our_method
 from eval.fetch import fetch_benchmarks
 from eval.protocol import Protocol
 from eval.published import published_rows
@@ -30,27 +30,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--methods", type=names, help="default: bicubic,cnn,fsr; with --outputs, bicubic")
     add("--sets", type=names, default=[], help="such as Set5,Set14 (default: all)")
     add("--weights", type=Path, metavar="FILE", help="weights to use in place of the shipped ones")
-    add(
-        "--outputs",
-        type=_named_folder,
-        action="extend",
-        nargs="+",
-        default=[],
-        metavar="NAME=DIR",
-        help="also score another tool's results",
-    )
+    add_outputs_argument(parser, "also score another tool's results")
     add("--inputs", default="", metavar="DIR", help="supplied LR pictures, such as LR_bicubic")
     add("--rgb", action="store_true", help="score red, green and blue, in place of luma")
     add("--ensemble", action="store_true", help="average our methods over 8 orientations")
     add("--out", type=Path, metavar="DIR", help="for the tables, scores.csv and report.html")
     return run_command(parser, _evaluate, argv)
-
-
-def _named_folder(text: str) -> tuple[str, Path]:
-    name, _, folder = text.partition("=")
-    if not (name.strip() and folder):
-        raise argparse.ArgumentTypeError(f"'{text}' is not NAME=DIR")
-    return name.strip(), Path(folder).expanduser()
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:

@@ -15,12 +15,13 @@ class Protocol:
     scale: int
     rgb: bool = False  # Or luma.
     inputs: str = ""  # The folder of supplied inputs; with none, they are made as MATLAB does.
+    cut: int = 0  # Pixels left out on each side, if not as many as the scale.
 
     @property
     def name(self) -> str:
         """For scores.csv."""
         inputs = f"supplied-{self.inputs}" if self.inputs else "matlab-bicubic"
-        return f"{inputs}/8-bit-rgb/{'rgb' if self.rgb else 'bt601-y'}/cut-{self.scale}"
+        return f"{inputs}/8-bit-rgb/{'rgb' if self.rgb else 'bt601-y'}/cut-{self._cut}"
 
     @property
     def heading(self) -> str:
@@ -29,7 +30,7 @@ class Protocol:
 
     @property
     def least_side(self) -> int:
-        return 2 * self.scale + _SSIM_WINDOW + -_SSIM_WINDOW % self.scale
+        return 2 * self._cut + _SSIM_WINDOW + -_SSIM_WINDOW % self.scale
 
     def measure(self, result: np.ndarray, target: np.ndarray) -> tuple[float, float]:
         """PSNR, and SSIM with the settings of Wang et al.'s own code, of 8-bit RGB pictures."""
@@ -45,8 +46,12 @@ class Protocol:
         )
         return decibels(ours - true), float(ssim)
 
+    @property
+    def _cut(self) -> int:
+        return self.cut or self.scale
+
     def _scored(self, rgb: np.ndarray) -> np.ndarray:
-        cut = self.scale
+        cut = self._cut
         return (
             rgb[cut:-cut, cut:-cut].astype(float) if self.rgb else scored_luma(rgb, cut)[..., None]
         )

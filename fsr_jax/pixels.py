@@ -51,10 +51,7 @@ def apply_upscaler(
     upscaler: Upscaler, pixels: np.ndarray, tile: int | None = None, track: Track = iter
 ) -> np.ndarray:
     """One pass, which keeps the dtype. `track` wraps the loop over tiles."""
-    require(
-        tile is None or (isinstance(tile, numbers.Integral) and tile > 0),
-        f"the tile must be a positive whole number, not {tile!r}",
-    )
+    check_tile(tile)
     if not has_alpha(pixels):
         return upscale_in_tiles(upscaler, pixels, tile, track)
     colour, alpha = pixels[..., :-1], pixels[..., -1]
@@ -64,6 +61,13 @@ def apply_upscaler(
     else:
         large_alpha = limit_alpha(upscale_in_tiles(upscaler, alpha, tile, track), alpha)
     return np.dstack([large_colour, large_alpha]).astype(pixels.dtype, copy=False)
+
+
+def check_tile(tile: int | None) -> None:
+    require(
+        tile is None or (isinstance(tile, numbers.Integral) and tile > 0),
+        f"the tile must be a positive whole number, not {tile!r}",
+    )
 
 
 def check_pixels(pixels: np.ndarray) -> None:

@@ -5,7 +5,7 @@ import numbers
 import jax
 
 from fsr_jax.errors import require
-from fsr_jax.files.weights import read_weights, shipped_scales, shipped_weights
+from fsr_jax.files.weights import read_weights, serving_scale, shipped_scales, shipped_weights
 from fsr_jax.methods.model import Model
 from fsr_jax.methods.names import SOURCES
 
@@ -35,11 +35,9 @@ def shipped_model(kind: str, scale: int, share: float) -> Model:
     on a lightly compressed picture better than either.
     """
     for_lossy = f"{kind}-compressed"
-    lossy_scales = shipped_scales(for_lossy) if share else []
-    scales = lossy_scales or shipped_scales(kind)
-    scale = min((each for each in scales if each >= scale), default=scale)
-    if not lossy_scales:
-        return read_weights(shipped_weights(scale, kind))
+    if not (share and shipped_scales(for_lossy)):
+        return read_weights(shipped_weights(serving_scale(kind, scale), kind))
+    scale = serving_scale(for_lossy, scale)
     compressed = read_weights(shipped_weights(scale, for_lossy))
     if share == 1:
         return compressed

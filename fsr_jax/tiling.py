@@ -31,9 +31,16 @@ class Span(NamedTuple):
 
 
 def upscale_in_tiles(
-    upscaler: Upscaler, pixels: np.ndarray, tile: int | None, track: Track
+    upscaler: Upscaler,
+    pixels: np.ndarray,
+    tile: int | None,
+    track: Track,
+    companions: Sequence[np.ndarray] = (),
 ) -> np.ndarray:
-    """Enlarges grey or RGB `pixels`, and keeps their dtype."""
+    """Enlarges grey or RGB `pixels`, and keeps their dtype.
+
+    The method's `companions` are of the same size, or a whole number of times larger.
+    """
     scale, (height, width) = upscaler.scale, pixels.shape[:2]
     result = np.empty((height * scale, width * scale, *pixels.shape[2:]), pixels.dtype)
 
@@ -41,8 +48,11 @@ def upscale_in_tiles(
         return slice((kept.start - origin) * scale, (kept.stop - origin) * scale)
 
     for rows, columns in track(plan_windows(upscaler, height, width, tile)):
-        window = pixels[np.ix_(_mirrored(rows.seen, height), _mirrored(columns.seen, width))]
-        large = np.asarray(upscaler(to_float(window)))
+        windows = [
+            _window(each, rows.seen, columns.seen, len(each) // height)
+            for each in (pixels, *companions)
+        ]
+        large = np.asarray(upscaler(*windows))
         kept = large[
             enlarged(rows.kept, rows.seen.start), enlarged(columns.kept, columns.seen.start)
         ]
@@ -77,6 +87,8 @@ def plan_windows(
         side = 4 * margin + alignment
         shape = min(filter(is_usable, _WINDOW_SHAPES), key=cost, default=(side, side))
     rows, columns = spans(shape)
+    if upscaler.kernel_shape:
+        rows, columns = _moved_inside(rows, height), _moved_inside(columns, width)
     return list(itertools.product(rows, columns))
 
 
@@ -94,6 +106,15 @@ def _split_axis(size: int, side: int, margin: int, alignment: int) -> list[Span]
     ]
 
 
-def _mirrored(positions: range, size: int) -> np.ndarray:
-    folded = np.array(positions) % (2 * size)
-    return np.minimum(folded, 2 * size - 1 - folded)
+def _moved_inside(spans: list[Span], size: int) -> list[Span]:
+    """The same, but for those that passed the picture's edge, which now end at it."""
+    last = range(max(size - len(spans[0].seen), 0), size)
+    return [span._replace(seen=last) if span.seen.stop > size else span for span in spans]
+
+
+def _window(picture: np.ndarray, rows: range, columns: range, pixel: int) -> np.ndarray:
+    def mirrored(seen: range, size: int) -> np.ndarray:
+        folded = np.arange(seen.start * pixel, seen.stop * pixel) % (2 * size)
+        return np.minimum(folded, 2 * size - 1 - folded)
+
+    return to_float(picture[np.ix_(*map(mirrored, (rows, columns), picture.shape))])

@@ -1,6 +1,7 @@
 """A training run's settings: a YAML file from configs/, and `key=value` overrides."""
 
 import dataclasses
+import operator
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,9 +11,12 @@ import yaml
 
 from fsr_jax.errors import InputError, require
 from fsr_jax.methods.model import ModelSettings
+from fsr_jax.methods.names import METHODS
 from fsr_jax.records import from_plain
 
 CONFIGS = Path(__file__).parent.parent / "configs"
+
+_WITH_CHOSEN_LOSS = "fsr", "pnp", "recover"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,14 +24,15 @@ class StageConfig:
     steps: int = 1000  # 0 leaves the stage's network as it starts.
     batch_size: int = 8  # Over all devices.
     patch_size: int = 32  # In input pixels.
-    loss: str = "absolute"  # Or rms. The fractal paper's network has its own.
+    loss: str = "absolute"  # Or rms. The papers' networks, and those for depth, have their own.
     optimiser: str = "muon"  # Or adam.
     learning_rate: float = 6e-3  # The peak rate, which then falls linearly to zero.
     halving_steps: int = 0  # If given, the rate halves this often, in place of that fall.
     warmup: float = 0.01  # The share of the steps spent rising to that peak.
     weight_decay: float = 0.05  # Decoupled for Muon; for Adam, an L2 penalty in the loss.
     ema: float = 0.0  # If given, the decay of a moving average of the weights, which is the result.
-    bfloat16: bool = False  # Whether the network computes in it. The weights stay float32.
+    bfloat16: bool = False  # Whether a GPU computes in it. The weights stay float32.
+    reuse: int = 1  # Times that a drawn patch is shown, in random orientations, to keep a GPU fed.
 
     def __post_init__(self) -> None:
         require(self.loss in ("absolute", "rms"), "loss must be absolute or rms")
@@ -36,7 +41,7 @@ class StageConfig:
             require(getattr(self, name) >= 0, f"{name} must not be negative")
         for name in ("warmup", "ema"):
             require(0 <= getattr(self, name) < 1, f"{name} must be at least 0 and below 1")
-        for name in ("batch_size", "patch_size", "learning_rate"):
+        for name in ("batch_size", "patch_size", "learning_rate", "reuse"):
             require(getattr(self, name) > 0, f"{name} must be positive")
 
 
@@ -44,6 +49,7 @@ class StageConfig:
 class DataConfig:
     source: str = "div2k"  # A folder, `sample` or `div2k`; `--data` sets it.
     validation: str = ""  # A folder; with none, some of the source's pictures are held out.
+    base: str = "mix"  # For recover and idcnn: a method, `module:function`, a folder, or our mix.
     held_out: int = 16  # At most this many, and at most a fifth of the source.
     window: int = 72  # The side, in input pixels, of validation crops and of pooled crops.
     pool: int = 512  # Searched crops that the last stage holds in memory.
@@ -53,6 +59,12 @@ class DataConfig:
     def __post_init__(self) -> None:
         for name in ("held_out", "window", "pool", "pool_steps", "candidates"):
             require(getattr(self, name) > 0, f"{name} must be positive")
+
+    @property
+    def base_folder(self) -> Path | None:
+        """The folder of another tool's results, if that is what the base is."""
+        is_function = ":" in self.base and not Path(self.base).exists()
+        return None if is_function or self.base in ("mix", *METHODS) else Path(self.base)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,14 +80,21 @@ class Config:
     def __post_init__(self) -> None:
         require(self.checkpoint_steps > 0, "checkpoint_steps must be positive")
         require(self.seed >= 0, "seed must not be negative")
-        require(
-            self.model.method == "fsr" or self.recovery_stage == StageConfig(),
-            f"recovery_stage has no effect on {self.model.method}",
-        )
-        require(
-            self.model.method == "fsr" or self.error_stage.loss == StageConfig.loss,
-            f"error_stage.loss has no effect on {self.model.method}",
-        )
+        method, networks = self.model.method, self.model.networks
+        unused = {
+            "error_stage": "error_network" not in networks,
+            "recovery_stage": "recovery_network" not in networks,
+            "error_stage.loss": method not in _WITH_CHOSEN_LOSS,
+            "recovery_stage.loss": method not in _WITH_CHOSEN_LOSS,
+            "error_stage.reuse": method == "quadtree-net",
+            "recovery_stage.reuse": method != "depth",
+            "data.base": "error_network" in networks,
+        }
+        for key, is_unused in unused.items():
+            value = operator.attrgetter(key)
+            require(
+                not is_unused or value(self) == value(Config), f"{key} has no effect on {method}"
+            )
         require(
             self.stages[-1].patch_size <= self.data.window,
             "the last stage's patch_size must not exceed data.window",
@@ -85,13 +104,15 @@ class Config:
         """The settings that decide a run's result."""
         plain = dataclasses.asdict(self) | {"model": self.model.as_plain()}
         del plain["data"]["source"], plain["data"]["validation"], plain["checkpoint_steps"]
+        # A folder of results is known by its content, as the data is.
+        plain["data"]["base"] = "a folder" if self.data.base_folder else self.data.base
         return plain
 
     @property
     def stages(self) -> tuple[StageConfig, ...]:
-        """Those that this kind of model has. The last draws its patches from a pool of crops."""
-        both = self.error_stage, self.recovery_stage
-        return both if self.model.method == "fsr" else both[:1]
+        """Those that this kind of model has."""
+        both = {"error_network": self.error_stage, "recovery_network": self.recovery_stage}
+        return tuple(both[name] for name in self.model.networks)
 
 
 class _Loader(yaml.SafeLoader):
@@ -122,9 +143,11 @@ def read_config(name: str, overrides: Sequence[str] = ()) -> Config:
 
 def cap_steps(config: Config, steps: int) -> Config:
     """Shortens each stage to at most `steps`."""
-    capped = [dataclasses.replace(stage, steps=min(stage.steps, steps)) for stage in config.stages]
-    error, recovery, *_ = *capped, config.recovery_stage
-    return dataclasses.replace(config, error_stage=error, recovery_stage=recovery)
+    capped = {
+        name.replace("network", "stage"): dataclasses.replace(stage, steps=min(stage.steps, steps))
+        for name, stage in zip(config.model.networks, config.stages, strict=True)
+    }
+    return dataclasses.replace(config, **capped)  # type: ignore[arg-type]
 
 
 def _read_plain(name: str, folder: Path, children: tuple[Path, ...] = ()) -> dict[str, Any]:

@@ -22,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--config", required=True, help="a name in configs/, such as x4 or smoke, or a YAML file")
     add("--data", metavar="DIR", help="a folder of pictures, or of HR and LR folders; or 'sample'")
     add("--validation", metavar="DIR", help="pictures to validate on (default: some of --data)")
+    add("--base", help="to recover: a method, MODULE:FUNCTION, or a folder of a tool's results")
     add("--workdir", type=Path, metavar="DIR", help="for the results (default: runs/CONFIG)")
     add("--steps", type=positive_integer, metavar="N", help="train each stage for at most N steps")
     add("--init", type=Path, metavar="WEIGHTS", help="start from these weights")
@@ -46,6 +47,7 @@ def _train(arguments: argparse.Namespace) -> None:
         config.data,
         source=arguments.data or config.data.source,
         validation=arguments.validation or config.data.validation,
+        base=arguments.base or config.data.base,
     )
     config = dataclasses.replace(config, data=data)
     if arguments.steps:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from fsr_jax.methods.model import ModelSettings
 from train import generated
@@ -12,7 +13,11 @@ from train.patches import central_patch, random_patch, straightness
 
 
 class Pair(NamedTuple):
-    """8-bit RGB. A whole picture has an input only if the user supplied one."""
+    """8-bit RGB. A whole picture has an input only if the user supplied one.
+
+    Another tool's result rides along as three more channels of the target. A depth map is one
+    channel of floats.
+    """
 
     small: np.ndarray | None
     target: np.ndarray
@@ -26,12 +31,16 @@ Pictures = Sequence[Pair]
 _SCREENS = {("screen", "box"): 0.02, ("screen", "lcd"): 0.005, ("screen", "bicubic"): 0.005}
 _SHARES = {
     "bicubic": {("photo", "bicubic"): 1.0},
+    "blurred": {("photo", "bicubic"): 0.6, ("zoomed", "bicubic"): 0.3, ("grey", "bicubic"): 0.1},
     "mixed": _SCREENS
-    | {("photo", "bicubic"): 0.945, ("photo", "nearest"): 0.005, ("facade", "bicubic"): 0.02},
+    | {("photo", "bicubic"): 0.595, ("zoomed", "bicubic"): 0.35}
+    | {("photo", "nearest"): 0.005, ("facade", "bicubic"): 0.02},
     "compressed": _SCREENS
-    | {("photo", "bicubic"): 0.86, ("photo", "nearest"): 0.01}
+    | {("photo", "bicubic"): 0.51, ("zoomed", "bicubic"): 0.35, ("photo", "nearest"): 0.01}
     | {("photo", "box"): 0.05, ("photo", "lanczos"): 0.05},
 }
+# Zooming makes more of a small set, and shows the softer pictures that most cameras give.
+_ZOOMS = 0.75, 1.5
 
 
 def random_pair(
@@ -46,13 +55,20 @@ def random_pair(
     Of so many `candidates`, a photo's patch is the richest in straight edges, where collages help.
     """
     scale, shares = settings.scale, _SHARES[settings.degradation]
+    kind, kernel = list(shares)[rng.choice(len(shares), p=list(shares.values()))]
+    is_zoomed = kind == "zoomed" and pictures[0].small is None
+    cut = round(side / np.exp(rng.uniform(*np.log(_ZOOMS)))) if is_zoomed else side
     patches = [
-        random_patch(*pictures[int(rng.integers(len(pictures)))], side, scale, rng)
+        random_patch(*pictures[int(rng.integers(len(pictures)))], cut, scale, rng)
         for _ in range(candidates)
     ]
     small, target = max(patches, key=lambda p: straightness(p[1])) if patches[1:] else patches[0]
     if small is None:
-        kind, kernel = list(shares)[rng.choice(len(shares), p=list(shares.values()))]
+        if is_zoomed:
+            size = side * scale, side * scale
+            target = np.asarray(Image.fromarray(target).resize(size, Image.Resampling.LANCZOS))
+        if kind == "grey":
+            target = np.asarray(Image.fromarray(target).convert("L").convert("RGB"))
         if kind == "screen":
             target = generated.screen(side, scale, rng)
         if kind == "facade":

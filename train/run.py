@@ -8,16 +8,15 @@ import jax
 
 from fsr_jax.errors import require
 from fsr_jax.files.weights import read_weights, weights_hash, write_weights
-from fsr_jax.methods import bicubic
-from fsr_jax.methods.model import Model, Params
+from fsr_jax.methods.model import Model
 from fsr_jax.methods.names import method_module
 from train import pool_cache
 from train.checkpoints import claim_workdir
 from train.config import Config
+from train.kinds import stages_of
 from train.loop import run_stage
-from train.pairs import Pictures, validation_pairs
-from train.stages import Stage, stages_of
-from train.validation import Validation, validate
+from train.pairs import Pictures
+from train.stage import Setup
 from train.warm_start import warm_start
 
 
@@ -40,26 +39,16 @@ def train(
     identity = _identity(config, pictures, init)
     claim_workdir(workdir, identity)
 
-    pairs = validation_pairs(held_out, config.data.window, settings)
     hardware = f"{len(devices)} x {devices[0].device_kind}"
-    print(f"Training on {len(pictures)} pictures, validating on {len(pairs)}, with {hardware}.")
-    print(f"bicubic: validation PSNR {validate(bicubic.build(settings.scale), pairs).psnr:.3f} dB")
+    print(f"Training on {len(pictures)} pictures, validating on {len(held_out)}, with {hardware}.")
 
-    def validate_stage(stage: Stage, others: Params, trained: Params) -> Validation:
-        model = Model(stage.settings, others | {stage.network: trained})
-        return validate(method_module(stage.method).build(model), pairs)
-
-    scores, pools = {}, workdir / "pools"
+    scores, setup = {}, Setup(config, pictures, held_out, workdir / "pools")
     for make_stage in stages_of(settings):
-        stage = make_stage(config, pictures, params, pools)
-        score = functools.partial(validate_stage, stage, params)
+        stage = make_stage(setup, params)
         if stage.config.steps:
-            trained = run_stage(
-                stage, params[stage.network], score, workdir, config.checkpoint_steps
-            )
-            params = params | {stage.network: trained}
-        scores[stage.method] = functools.partial(score, params[stage.network])
-    pool_cache.clear(pools)
+            params = run_stage(stage, params, workdir, config.checkpoint_steps)
+        scores[stage.method] = functools.partial(stage.validate, params)
+    pool_cache.clear(workdir / "pools")
 
     figures = {method: score().psnr for method, score in scores.items()}
     for method, figure in figures.items():

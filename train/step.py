@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jaxtyping import Array, Float
 
 from fsr_jax.imaging.colour import to_opponent
 from fsr_jax.methods.model import Params
-from train.config import StageConfig
 
 _FAINT_ERROR = 1e-3  # Keeps the root's gradient finite on a flat patch.
 
@@ -49,29 +49,6 @@ def in_bfloat16(loss: Loss) -> Loss:
     return lambda params, batch: loss(jax.tree.map(jnp.bfloat16, params), batch)
 
 
-def make_optimiser(stage: StageConfig) -> optax.GradientTransformation:
-    """Adam, or Muon for the convolution kernels with Adam for the biases."""
-    rising = round(stage.warmup * stage.steps)
-
-    def rate(step: Any) -> Array:
-        falling = (stage.steps - step) / max(stage.steps - rising, 1)
-        if stage.halving_steps:
-            falling = 0.5 ** (step // stage.halving_steps)
-        return stage.learning_rate * jnp.minimum((step + 1) / (rising + 1), falling)
-
-    if stage.optimiser == "adam":
-        return optax.chain(optax.add_decayed_weights(stage.weight_decay), optax.adam(rate))
-
-    def kernel_axes(params: Params) -> Params:
-        # Unless told which axes are inputs, optax hands 4-D kernels to Adam.
-        as_matrix = optax.contrib.MuonDimensionNumbers(reduction_axis=(0, 1, 2), output_axis=3)
-        return jax.tree.map(lambda value: as_matrix if value.ndim == 4 else None, params)
-
-    return optax.contrib.muon(
-        rate, weight_decay=stage.weight_decay, muon_weight_dimension_numbers=kernel_axes
-    )
-
-
 def make_step(
     loss: Loss, optimiser: optax.GradientTransformation, devices: Sequence[Any], ema: float = 0.0
 ) -> Step:
@@ -89,11 +66,13 @@ def make_step(
     # Every host draws the whole batch, and gives its own devices their shares.
     own = [place for place, each in enumerate(devices) if each.process_index == jax.process_index()]
 
-    def step(state: State, batch: Batch) -> tuple[State, Array]:
-        shares = jax.tree.map(lambda x: x.reshape(len(devices), -1, *x.shape[1:])[own], batch)
-        return parallel(state, shares)
+    @jax.jit
+    def own_shares(batch: Batch) -> Batch:
+        return jax.tree.map(
+            lambda x: x.reshape(len(devices), -1, *x.shape[1:])[np.array(own)], batch
+        )
 
-    return step
+    return lambda state, batch: parallel(state, own_shares(batch))
 
 
 def _mean_gradient(loss: Loss, params: Params, batch: Batch) -> tuple[Array, Params]:

@@ -16,9 +16,11 @@ from fsr_jax.imaging.colour import luma
 from fsr_jax.methods import bicubic, quadtree_net
 from fsr_jax.methods.quadtree import decoded, in_colour
 from train.config import Config, read_config
+from train.kinds.quadtree_net import coding_error_stage
+from train.optimiser import make_optimiser
 from train.sources import load_pictures
-from train.stages import coding_error_stage
-from train.step import State, make_optimiser, make_step
+from train.stage import Setup
+from train.step import State, make_step
 
 Enlarge = Callable[[Array], Array]
 
@@ -90,12 +92,14 @@ def _config(scale: int, source: str, steps: int, overrides: Sequence[str]) -> Co
 
 def _trained(config: Config, variants: Sequence[dict[str, Any]]) -> Iterator[Enlarge]:
     pictures, _ = load_pictures(config)
-    batch = coding_error_stage(config, pictures, {}).batch
+    batch = coding_error_stage(Setup(config, pictures), {}).batch
     optimiser = make_optimiser(config.error_stage)
     for changes in variants:
         network = dataclasses.replace(config.model.error_network, **changes)
         settings = dataclasses.replace(config.model, error_network=network)
-        loss = coding_error_stage(dataclasses.replace(config, model=settings), pictures, {}).loss
+        loss = coding_error_stage(
+            Setup(dataclasses.replace(config, model=settings), pictures), {}
+        ).loss
         take_step = make_step(loss, optimiser, jax.local_devices())
         start = quadtree_net.initial_params(settings, jax.random.key(config.seed))["error_network"]
         state = jax.device_get(State(start, jax.jit(optimiser.init)(start)))

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 import fsr_jax
 from eval.paper.crops import mean_psnr, read_crops, timed
 from eval.tables import Table
-from fsr_jax.methods.names import METHODS
+from fsr_jax.methods.names import PLAIN_METHODS
 
 _SCALE = 4
 
@@ -18,7 +18,7 @@ def figure_11(data: Path) -> tuple[Table, bytes]:
     """The figures as a table, and their plot as a PNG."""
     pairs = read_crops(data, "Urban100", _SCALE)
     points = {}
-    for method in METHODS:
+    for method in PLAIN_METHODS:
         results, seconds = timed(fsr_jax.load(method, _SCALE), [small for small, _ in pairs])
         points[method] = seconds, mean_psnr(results, pairs, _SCALE)
     rows = [[name, f"{psnr:.2f}", f"{seconds:.3f}"] for name, (seconds, psnr) in points.items()]

@@ -1,9 +1,10 @@
 """How every command of the project fails: one line, and a non-zero exit."""
 
 import argparse
+import functools
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NoReturn, TypeVar
 
 from fsr_jax.errors import InputError
@@ -30,6 +31,23 @@ def comma_separated(kind: Callable[[str], Item]) -> Callable[[str], list[Item]]:
         return list(dict.fromkeys(items))
 
     return parse
+
+
+def number_or(other: Callable[[str], object]) -> Callable[[str], object]:
+    def parse(text: str) -> object:
+        try:
+            return float(text)
+        except ValueError:
+            return other(text)
+
+    return parse
+
+
+def progress_bar(unit: str) -> Callable[[Sequence[Item]], Iterable[Item]]:
+    """Shown on a terminal only, and only once the work has gone on for a while."""
+    from tqdm import tqdm  # Help does not wait for it.
+
+    return functools.partial(tqdm, unit=unit, disable=None, leave=False, delay=1)
 
 
 def report(problem: object) -> None:

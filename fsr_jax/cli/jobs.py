@@ -28,16 +28,23 @@ class Job(NamedTuple):
 
 
 def plan(
-    inputs: Sequence[Path], output: str | None, goal: Goal, compare: bool = False
+    inputs: Sequence[Path],
+    output: str | None,
+    goal: Goal,
+    compare: bool = False,
+    exact: bool = False,
 ) -> list[Job]:
-    """One job for each picture. Folders are searched in depth, and their layout is kept."""
+    """One job for each picture. Folders are searched in depth, and their layout is kept.
+
+    If results must be `exact`, none is named as a JPEG.
+    """
     folder = Path(output) if output else None
     one_picture = len(inputs) == 1 and not inputs[0].is_dir()
     if output and folder and _names_a_file(output, one_picture):
         require(one_picture, f"{output} names one file; give a folder for several pictures")
         format_of(folder)
         return _with_conflicts([Job(inputs[0], folder, named=True)], compare)
-    found = [job for given in inputs for job in _jobs(given, folder, goal)]
+    found = [job for given in inputs for job in _jobs(given, folder, goal, exact)]
     jobs = list({job.source.absolute(): job for job in found}.values())
     # A rerun finds the earlier run's results among its inputs, and must not enlarge them again.
     done = [job for job in jobs if is_done(job, goal)]
@@ -75,10 +82,11 @@ def _names_a_file(output: str, one_picture: bool) -> bool:
     return path.exists() or (bool(path.suffix) if one_picture else path.suffix.lower() in FORMATS)
 
 
-def _jobs(given: Path, folder: Path | None, goal: Goal) -> Iterator[Job]:
+def _jobs(given: Path, folder: Path | None, goal: Goal, exact: bool) -> Iterator[Job]:
     root, sources = (given, find_pictures(given)) if given.is_dir() else (given.parent, [given])
     for source in sources:
-        suffix = source.suffix if source.suffix.lower() in FORMATS else ".png"
+        own = FORMATS.get(source.suffix.lower())
+        suffix = source.suffix if own and not (exact and own.name == "JPEG") else ".png"
         beside = (folder or root) / source.parent.relative_to(root)
         yield Job(source, beside / f"{source.stem}_{goal.label}{suffix}", named=False)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import platformdirs
 
-from fsr_jax.cli.console import Parser, positive_integer, run_command
+from fsr_jax.cli.console import Parser, number_or, positive_integer, run_command
 from fsr_jax.methods.names import METHODS, SOURCES
 
 _CACHE_BYTES = 256 * 2**20
@@ -24,6 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="fsr", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     _add_upscale_arguments(commands.add_parser("upscale", help="enlarge pictures"))
+    _add_recover_arguments(commands.add_parser("recover", help="improve another tool's result"))
     _add_encode_arguments(commands.add_parser("encode", help="write a picture's fractal code"))
     _add_decode_arguments(commands.add_parser("decode", help="draw a fractal code at any scale"))
     commands.add_parser("info", help="list devices, methods and shipped weights")
@@ -38,7 +39,16 @@ def _add_upscale_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scale", type=float, help="how many times larger: above 1, up to 16 (default: 4)")
     add("--width", type=positive_integer, metavar="N", help="enlarge to this width instead")
     add("--height", type=positive_integer, metavar="N", help="or height; with both, fit within")
-    add("--method", default="fsr", help=f"{methods}. Default: fsr")
+    add("--method", help=f"{methods}. Default: fsr; with --blur or --noise, pnp-recovery")
+    add(
+        "--blur",
+        type=number_or(Path),
+        metavar="WIDTH|FILE",
+        help="undo a Gaussian of this width in input pixels, or a kernel (.npy or a picture)",
+    )
+    add("--noise", type=number_or(str), metavar="LEVEL|auto", help="remove noise, out of 255")
+    add("--depth", action="store_true", help="the inputs are depth or disparity frames")
+    add("--fill-holes", action="store_true", help="with --depth, guess where there is no reading")
     add("--weights", type=Path, metavar="FILE", help="weights to use in place of the shipped ones")
     add("--source", choices=SOURCES, help="which shipped weights (default: by the file's format)")
     add("--wrap", action="store_true", help="keep a repeating texture seamless")
@@ -52,6 +62,17 @@ def _add_upscale_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="refuse a result larger than this (default: 1000)",
     )
+
+
+def _add_recover_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("small", type=Path, metavar="LR", help="the picture that the tool was given")
+    add("--base", type=Path, required=True, metavar="SR", help="the tool's result")
+    add("-o", "--output", type=Path, metavar="FILE", help="default: NAME_recovered.EXT beside SR")
+    add("--weights", type=Path, metavar="FILE", help="weights to use in place of the shipped ones")
+    add("--show", type=Path, metavar="FILE.png", help="also draw what was recovered")
+    add("--tile", type=positive_integer, metavar="N", help="tile side; smaller takes less memory")
+    add("--force", action="store_true", help=_FORCE)
 
 
 def _add_encode_arguments(parser: argparse.ArgumentParser) -> None:

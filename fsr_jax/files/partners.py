@@ -14,10 +14,13 @@ _NAME_ENDS = re.compile(r"$|(?=[\W_]|x\d)")
 _NAMED_AT_MOST = 10
 
 
-def find_partners(pictures: Sequence[Path], folder: Path, scale: int) -> dict[Path, Path]:
+def find_partners(
+    pictures: Sequence[Path], folder: Path, scale: int, complete: bool = True
+) -> dict[Path, Path]:
     """Pairs by name: for baby.png, baby.jpg or else baby with an ending, as in baby_SwinIR.png.
 
-    A file whose ending or folder names another scale is left out.
+    A file whose ending or folder names another scale is left out. Unless `complete` is off, a
+    picture with no partner is an error.
     """
     names = {picture: picture.stem.casefold() for picture in pictures}
     for name, count in collections.Counter(names.values()).items():
@@ -31,9 +34,11 @@ def find_partners(pictures: Sequence[Path], folder: Path, scale: int) -> dict[Pa
             found[name].append(path)
 
     missing = [picture.name for picture, name in names.items() if not found[name]]
-    require(not missing, f"{folder} has no x{scale} file for {listed(missing)}")
+    require(not (missing and complete), f"{folder} has no x{scale} file for {listed(missing)}")
     partners = {}
     for picture, name in names.items():
+        if not found[name]:
+            continue
         choices = [path for path in found[name] if path.stem.casefold() == name] or found[name]
         require(len(choices) == 1, f"{picture.name} could go with any of {listed(choices)}")
         partners[picture] = choices[0]

@@ -65,6 +65,15 @@ def check_size(path: Path, width: int, height: int) -> None:
     )
 
 
+def check_exact(path: Path, dtype: np.dtype) -> None:
+    """For measurements, which a format may not round or rescale as it may colours."""
+    target = format_of(path)
+    require(
+        target is not _JPEG and np.can_cast(dtype, target.deepest),
+        f"cannot write {path}: {target.name} would change these {dtype} values; use .tif",
+    )
+
+
 def write_picture(
     path: Path, pixels: np.ndarray, source: Picture | None = None, profile: bytes = b""
 ) -> list[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import jax
@@ -32,6 +33,11 @@ def all_shipped_weights() -> dict[tuple[str, int], Path]:
 
 def shipped_scales(kind: str) -> list[int]:
     return sorted(scale for name, scale in all_shipped_weights() if name == kind)
+
+
+def serving_scale(kind: str, scale: int) -> int:
+    """That scale or, if it has no weights of its own, the next one up that has."""
+    return min((each for each in shipped_scales(kind) if each >= scale), default=scale)
 
 
 def shipped_weights(scale: int, kind: str = "fsr") -> Path:
@@ -77,6 +83,15 @@ def read_weights(path: Path) -> Model:
         raise InputError(f"cannot read weights {path}: {error}") from None
     except (safetensors.SafetensorError, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"cannot read weights {path}: damaged or not weights ({error})") from None
+
+
+def read_weights_for(path: Path, kinds: Sequence[str], scale: int) -> Model:
+    """Refuses a model that is not of one of these `kinds`, at this `scale`."""
+    model = read_weights(path)
+    held = model.settings
+    require(held.method in kinds, f"{path} holds weights for {held.method}, not {kinds[0]}")
+    require(held.scale == scale, f"{path} holds weights for x{held.scale}, not x{scale}")
+    return model
 
 
 def weights_hash(path: Path) -> str:

@@ -20,8 +20,8 @@ from fsr_jax.fractal.isometries import (
 )
 from fsr_jax.fractal.scoring import fit_blocks, fit_contrast
 
-# Cells searched at once. Few enough that their scores stay in a CPU's cache.
-_CELLS_PER_BATCH = 8
+# Cells searched at once: few enough to stay in a CPU's cache, and enough to fill a GPU.
+_CELLS_ON_CPU, _CELLS_ON_GPU = 8, 512
 
 
 class Matches(NamedTuple):
@@ -98,10 +98,12 @@ def search(
         matches = search_window(cell_ranges, window, count, max_contrast, isometries)
         return matches._replace(corner=matches.corner + origin[None, None])
 
+    at_once = _CELLS_ON_CPU if jax.default_backend() == "cpu" else min(len(origins), _CELLS_ON_GPU)
+
     def in_batches(values: Array) -> Array:
         # Repeating a few cells fills the last batch, so one compiled body serves them all.
-        batches = -(-len(values) // _CELLS_PER_BATCH)
-        return jnp.resize(values, (batches, _CELLS_PER_BATCH, *values.shape[1:]))
+        batches = -(-len(values) // at_once)
+        return jnp.resize(values, (batches, at_once, *values.shape[1:]))
 
     def as_grid(values: Array) -> Array:
         tail = values.shape[3:]

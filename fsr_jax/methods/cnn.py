@@ -41,11 +41,11 @@ def finish(
     settings: ModelSettings, large: Float[Array, "*b H W 3"], small: Float[Array, "*b h w 3"]
 ) -> Float[Array, "*b H W 3"]:
     """The last step of both methods: the projection, if the model has one."""
-    return project(large, small, settings.projection.radius) if settings.projection.final else large
+    return project(large, small, settings.projection.radius) if settings.projects_result else large
 
 
 def finish_halo(settings: ModelSettings) -> int:
-    return projection_halo(settings.projection.radius) if settings.projection.final else 0
+    return projection_halo(settings.projection.radius) if settings.projects_result else 0
 
 
 def initial_params(settings: ModelSettings, key: Array) -> Params:

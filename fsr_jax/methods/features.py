@@ -18,15 +18,16 @@ ERROR_GAIN = 30.0
 _FAINT_CHROMA = (1 / 255) ** 2
 
 
-def run_network(network: nn.Module, params: dict[str, Any], inputs: Array) -> Any:
+def run_network(network: nn.Module, params: dict[str, Any], *inputs: Array | None) -> Any:
     """Computes in the type of the weights, and gives float32."""
-    outputs = network.apply({"params": params}, inputs.astype(jax.tree.leaves(params)[0].dtype))
+    dtype = jax.tree.leaves(params)[0].dtype
+    outputs = network.apply({"params": params}, *jax.tree.map(lambda x: x.astype(dtype), inputs))
     return jax.tree.map(jnp.float32, outputs)
 
 
 def gradients(rgb: Float[Array, "*b h w 3"]) -> Float[Array, "*b h w 6"]:
     """Differences down and across, in opponent colours: the whole picture but for its level."""
-    return INPUT_GAIN * _differences(to_opponent(rgb))
+    return INPUT_GAIN * differences(to_opponent(rgb))
 
 
 def as_correction(
@@ -34,7 +35,7 @@ def as_correction(
 ) -> Float[Array, "*b H W 3"]:
     """A network's output as a change in RGB. It has chroma only where that of `small` varies."""
     scale = predicted.shape[-2] // small.shape[-2]
-    energy = (_differences(to_opponent(small)[..., 1:]) ** 2).sum(axis=-1)
+    energy = (differences(to_opponent(small)[..., 1:]) ** 2).sum(axis=-1)
     window = (1,) * (energy.ndim - 2) + (3, 3)
     energy = jax.lax.reduce_window(energy, 0.0, jax.lax.add, window, (1,) * energy.ndim, "SAME")
     share = (energy / (energy + _FAINT_CHROMA)).repeat(scale, axis=-2).repeat(scale, axis=-1)
@@ -42,7 +43,7 @@ def as_correction(
     return to_rgb(shares * predicted / ERROR_GAIN)
 
 
-def _differences(image: Array) -> Array:
+def differences(image: Array) -> Array:
     down = jnp.diff(image, axis=-3, append=image[..., -1:, :, :])
     across = jnp.diff(image, axis=-2, append=image[..., -1:, :])
     return jnp.concatenate([down, across], axis=-1)

@@ -2,32 +2,22 @@
 
 import dataclasses
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from fsr_jax.fractal.collage import Collages, make_collages
-from fsr_jax.imaging.colour import luma, to_opponent
-from fsr_jax.imaging.resize import KERNEL_RADIUS, enlarge, shrink
-from fsr_jax.imaging.shuffle import pixel_unshuffle
-from fsr_jax.methods import cnn
-from fsr_jax.methods.features import ERROR_GAIN, INPUT_GAIN, as_correction, gradients, run_network
+from fsr_jax.imaging.colour import luma
+from fsr_jax.imaging.resize import KERNEL_RADIUS, shrink
+from fsr_jax.methods import cnn, last_stage
+from fsr_jax.methods.last_stage import Draft, recover
 from fsr_jax.methods.model import Model, ModelSettings, Params, jit_stage
 from fsr_jax.methods.upscaler import Upscaler
-from fsr_jax.networks.recovery import RecoveryNetwork
 from fsr_jax.records import with_changes
 
 _FELT_SHARE = 0.5  # Of a collage's halo.
-
-
-class Draft(NamedTuple):
-    """All that the recovery network is given, beside the input."""
-
-    estimate: Array
-    residual: Array  # The input less the shrunk estimate.
-    collages: Collages
 
 
 def build(model: Model, **collage_options: int) -> Upscaler:
@@ -76,26 +66,12 @@ def draft(
 
 
 @jit_stage
-def recover(
-    settings: ModelSettings, params: Params, small: Float[Array, "*b h w 3"], drafted: Draft
-) -> Float[Array, "*b H W 3"]:
-    """The last stage, as training and the method run it."""
-    inputs = _inputs(settings.scale, small, drafted)
-    missing, gates = run_network(_network(settings), params["recovery_network"], inputs)
-    # The same change in red, green and blue is a change of luma alone.
-    borrowed = (gates * drafted.collages.change).sum(axis=-1, keepdims=True)
-    return drafted.estimate + borrowed + as_correction(missing, small)
-
-
-@jit_stage
 def initial_params(settings: ModelSettings, key: Array) -> Params:
     """Untrained parameters of both networks."""
     error_key, recovery_key = jax.random.split(key)
-    scale, pixel = settings.scale, jnp.zeros((1, 1, 3))
-    planes = jnp.zeros((scale, scale, len(settings.collage.shrunk_cells)))
-    drafted = Draft(jnp.zeros((scale, scale, 3)), pixel, Collages(planes, planes, planes))
-    recovery = _network(settings).init(recovery_key, _inputs(scale, pixel, drafted))["params"]
-    return cnn.initial_params(settings, error_key) | {"recovery_network": recovery}
+    collages = len(settings.collage.shrunk_cells)
+    recovery = last_stage.initial_params(settings, recovery_key, collages=collages)
+    return cnn.initial_params(settings, error_key) | recovery
 
 
 def _draft_from(settings: ModelSettings, estimate: Array, small: Array) -> Draft:
@@ -116,23 +92,3 @@ def _luma_and_residual(
     settings: ModelSettings, estimate: Array, small: Array
 ) -> tuple[Array, Array]:
     return luma(estimate)[..., 0], small - shrink(estimate, settings.scale)
-
-
-def _inputs(scale: int, small: Array, drafted: Draft) -> Array:
-    """The recovery network's view, on the small grid. All of it is zero on a flat picture."""
-    estimate, residual, collages = drafted
-    middles = slice(scale // 2, None, scale)
-    views = [
-        gradients(small),
-        ERROR_GAIN * to_opponent(residual),
-        INPUT_GAIN * pixel_unshuffle(luma(estimate) - enlarge(luma(small), scale), scale),
-        ERROR_GAIN * pixel_unshuffle(collages.change, scale),
-        ERROR_GAIN * collages.error[..., middles, middles, :],
-        collages.unexplained[..., middles, middles, :],
-    ]
-    return jnp.concatenate(views, axis=-1)
-
-
-def _network(settings: ModelSettings) -> RecoveryNetwork:
-    gates = len(settings.collage.shrunk_cells)
-    return RecoveryNetwork(settings.recovery_network, settings.scale, settings.channels, gates)

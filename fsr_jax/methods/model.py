@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 
@@ -29,20 +29,30 @@ class ProjectionSettings:
         require(self.radius >= 0, "radius must not be negative")
 
 
-# For each kind of model: the channels that it works in, and the settings that only it has.
-_CHANNELS = {"fsr": 3, "quadtree-net": 1}
-_OWN_SETTINGS = {
-    "fsr": ("projection", "collage", "recovery_network", "rounds"),
-    "quadtree-net": ("quadtree", "decode"),
+class _Kind(NamedTuple):
+    channels: int
+    degradations: tuple[str, ...]
+    settings: tuple[str, ...]  # Those that it uses, of the ones that not all kinds do.
+
+
+_NETWORKS = "error_network", "recovery_network"
+_PHOTOS = "bicubic", "mixed", "compressed"
+_KINDS = {
+    "fsr": _Kind(3, _PHOTOS, (*_NETWORKS, "projection", "collage", "rounds")),
+    "quadtree-net": _Kind(1, ("bicubic",), ("error_network", "quadtree", "decode")),
+    "pnp": _Kind(3, ("blurred",), _NETWORKS),
+    "recover": _Kind(3, _PHOTOS, ("recovery_network",)),
+    "idcnn": _Kind(3, ("bicubic", "blurred"), ("recovery_network",)),
+    "depth": _Kind(1, ("sensor",), _NETWORKS),
 }
 
 
 @dataclasses.dataclass(frozen=True)
 class ModelSettings:
-    method: str = "fsr"  # Or quadtree-net. The weights of fsr serve cnn too.
+    method: str = "fsr"  # The kind of model. Those of fsr and pnp serve two methods each.
     scale: int = 4
-    channels: int = 3  # Red, green and blue; or 1 for luma.
-    degradation: str = "bicubic"  # Or mixed or compressed: how training inputs were made.
+    channels: int = 3  # Red, green and blue; or 1 for luma or depth.
+    degradation: str = "bicubic"  # How training inputs were made.
     error_network: ErrorNetworkSettings = ErrorNetworkSettings()
     projection: ProjectionSettings = ProjectionSettings()
     collage: CollageSettings = CollageSettings()
@@ -52,15 +62,18 @@ class ModelSettings:
     decode: DecodeSettings = DecodeSettings()
 
     def __post_init__(self) -> None:
-        require(self.method in _CHANNELS, f"method must be {' or '.join(_CHANNELS)}")
+        require(self.method in _KINDS, f"method must be one of {', '.join(_KINDS)}")
         require(self.scale >= 2, "scale must be at least 2")
         require(self.rounds > 0, "rounds must be positive")
-        channels = _CHANNELS[self.method]
+        channels, degradations, _ = _KINDS[self.method]
         require(self.channels == channels, f"channels must be {channels} for {self.method}")
         require(
-            self.degradation == "bicubic"
-            or (self.method == "fsr" and self.degradation in ("mixed", "compressed")),
-            "degradation must be bicubic or, for fsr, mixed or compressed",
+            self.degradation in degradations,
+            f"degradation must be {' or '.join(degradations)} for {self.method}",
+        )
+        require(
+            self.method != "pnp" or self.error_network.block == "gated",
+            "pnp needs gated blocks, as only they are told the noise level",
         )
         for name in self._unused():
             require(
@@ -68,13 +81,23 @@ class ModelSettings:
                 f"{name} has no effect on {self.method}",
             )
 
+    @property
+    def networks(self) -> list[str]:
+        """The entries of this kind of model's parameters, in the order that they run."""
+        return [name for name in _NETWORKS if name not in self._unused()]
+
+    @property
+    def projects_result(self) -> bool:
+        return "projection" not in self._unused() and self.projection.final
+
     def as_plain(self) -> dict[str, Any]:
         """The settings that this kind of model uses."""
         plain = dataclasses.asdict(self)
         return {name: value for name, value in plain.items() if name not in self._unused()}
 
     def _unused(self) -> list[str]:
-        return [name for kind, own in _OWN_SETTINGS.items() if kind != self.method for name in own]
+        every = {name for kind in _KINDS.values() for name in kind.settings}
+        return sorted(every - set(_KINDS[self.method].settings))
 
 
 @dataclasses.dataclass(frozen=True)

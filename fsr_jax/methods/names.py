@@ -21,6 +21,7 @@ _QUADTREE_OPTIONS = (
     *("largest", "smallest", "threshold", "domain_step", "window", "max_contrast"),
     *("tolerance", "max_passes"),
 )
+_PNP_OPTIONS = "blur", "noise", "circular"
 
 METHODS = {
     "fsr": Method(
@@ -33,8 +34,13 @@ METHODS = {
     "quadtree-net": Method(
         "that decode and its error, by a network", "quadtree-net", _QUADTREE_OPTIONS
     ),
+    "pnp": Method("undoes a known blur, and noise (DPSR)", "pnp", _PNP_OPTIONS),
+    "pnp-recovery": Method("that, and residual recovery", "pnp", _PNP_OPTIONS),
     "bicubic": Method("MATLAB's bicubic"),
 }
+
+# Those for sharp pictures. The others undo a blur, and run their network fifteen times.
+PLAIN_METHODS = [name for name, method in METHODS.items() if "blur" not in method.options]
 
 
 def find_method(name: str) -> Method:

@@ -1,6 +1,7 @@
 """What every method builds: a pure function, and the facts that tiling needs."""
 
 import dataclasses
+import math
 from collections.abc import Callable
 
 import jax.numpy as jnp
@@ -17,12 +18,15 @@ class Upscaler:
     that is kept, gives that part as the whole picture would. Both count input pixels.
     """
 
-    enlarge_rgb: Callable[[Array], Array]
+    enlarge_rgb: Callable[..., Array]
     scale: int
     halo: int
     alignment: int = 1
     most_pixels: int | None = None  # For a method that cannot be tiled, the largest input.
     faint: int = 0  # The outer part of the halo, without which tiles still agree to 55 dB.
+    # For a method that undoes a blur, the kernel's height and width. Its halo is approximate, and
+    # it must see a picture's true borders: a mirrored blur is another blur.
+    kernel_shape: tuple[int, ...] | None = None
 
     @property
     def margin(self) -> int:
@@ -34,9 +38,17 @@ class Upscaler:
             f"{width}x{height} is past this method's limit of {self.most_pixels} pixels at "
             f"x{self.scale}, as it codes the whole picture at once",
         )
+        rows, columns = self.kernel_shape or (1, 1)
+        require(
+            rows <= height and columns <= width,
+            f"the blur's kernel, {columns}x{rows}, is larger than the picture, {width}x{height}",
+        )
 
-    def __call__(self, image: ArrayLike) -> Array:
-        """Maps HxW, HxWx1 or HxWx3 floats to float32 of the same layout, without clipping."""
+    def __call__(self, image: ArrayLike, *companions: ArrayLike) -> Array:
+        """Maps HxW, HxWx1 or HxWx3 floats to float32 of the same layout, without clipping.
+
+        `companions` are any other pictures that the method takes, such as a base to improve.
+        """
         image = jnp.asarray(image)
         require(
             image.ndim >= 2 and image.shape[2:] in ((), (1,), (3,)) and image.size > 0,
@@ -47,6 +59,10 @@ class Upscaler:
             f"expected floats in 0 to 1, not {image.dtype}; fsr_jax.upscale takes integers",
         )
         self.check_size(*image.shape[:2])
-        layers = jnp.atleast_3d(image.astype(jnp.float32))
-        rgb = self.enlarge_rgb(jnp.broadcast_to(layers, (*image.shape[:2], 3)))
-        return rgb[..., : layers.shape[-1]].reshape(*rgb.shape[:2], *image.shape[2:])
+        rgb = self.enlarge_rgb(*map(_as_rgb, (image, *companions)))
+        return rgb[..., : math.prod(image.shape[2:])].reshape(*rgb.shape[:2], *image.shape[2:])
+
+
+def _as_rgb(image: ArrayLike) -> Array:
+    layers = jnp.atleast_3d(jnp.asarray(image, jnp.float32))
+    return jnp.broadcast_to(layers, (*layers.shape[:2], 3))

@@ -45,7 +45,11 @@ def _convolve(
 
 def _direct(image: Array, kernel: Array) -> Array:
     layout = "NHWC", "HWIO", "NHWC"
-    return jax.lax.conv_general_dilated(image, kernel, (1, 1), "SAME", dimension_numbers=layout)
+    # A GPU would otherwise round float32 to ten bits, and its results would differ from a CPU's.
+    precision = "highest" if image.dtype == jnp.float32 else None
+    return jax.lax.conv_general_dilated(
+        image, kernel, (1, 1), "SAME", dimension_numbers=layout, precision=precision
+    )
 
 
 def _by_products(image: Array, kernel: Array) -> Array:

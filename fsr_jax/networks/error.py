@@ -42,28 +42,29 @@ class ErrorNetwork(nn.Module):
     outputs: int
 
     @nn.compact
-    def __call__(self, inputs: Float[Array, "*b h w c"]) -> Float[Array, "*b H W outputs"]:
+    def __call__(
+        self, inputs: Float[Array, "*b h w c"], condition: Array | None = None
+    ) -> Float[Array, "*b H W outputs"]:
         packed = self.outputs * self.scale**2
         branches = []
         if "deep" in self.settings.branches:
-            branches.append(convolution(packed, 3, "tail", OUTPUT_VARIANCE)(self._trunk(inputs)))
+            features = self._trunk(inputs, condition)
+            branches.append(convolution(packed, 3, "tail", OUTPUT_VARIANCE)(features))
         if "shallow" in self.settings.branches:
             branches.append(convolution(packed, 5, "shallow", OUTPUT_VARIANCE)(inputs))
         return pixel_shuffle(sum(branches[1:], branches[0]), self.scale)
 
-    def _trunk(self, inputs: Array) -> Array:
+    def _trunk(self, inputs: Array, condition: Array | None) -> Array:
         kind = self.settings.block
         features = convolution(self.settings.channels, 3, "stem")(inputs)
         if kind != "gated":
             features = nn.relu(features)
         stages = []
         for name in (f"block{index}" for index in range(self.settings.blocks)):
-            block = (
-                ResidualBlock(name=name)
-                if kind == "gated"
-                else ReluBlock(kind == "relu", name=name)
-            )
-            features = block(features)
+            if kind == "gated":
+                features = ResidualBlock(name=name)(features, condition)
+            else:
+                features = ReluBlock(kind == "relu", name=name)(features)
             stages.append(features)
         if kind == "plain":
             return features

@@ -24,16 +24,25 @@ class ReluBlock(nn.Module):
 
 
 class ResidualBlock(nn.Module):
-    """Two 3x3 convolutions, whose result a per-pixel gate adds to the input."""
+    """Two 3x3 convolutions, whose result a per-pixel gate adds to the input.
+
+    A `condition`, such as the noise level, moves only the bends and gates. As one more input
+    plane it would draw a grid on flat areas.
+    """
 
     @nn.compact
-    def __call__(self, features: Float[Array, "*b h w c"]) -> Float[Array, "*b h w c"]:
+    def __call__(
+        self, features: Float[Array, "*b h w c"], condition: Array | None = None
+    ) -> Float[Array, "*b h w c"]:
         channels = features.shape[-1]
         hidden = convolution(channels, 3, "first")(features)
         # SiLU, with a bias that moves its bend but not its value at zero.
         bend = self.param("bend", nn.initializers.zeros, (channels,))
         bend = bend.reshape((1,) * (features.ndim - 1) + (channels,))
+        opening = gate_convolution(channels, "gate")(features)
+        if condition is not None:
+            moves = convolution(2 * channels, 1, "condition", variance=0.0)(condition)
+            bend, opening = bend + moves[..., :channels], opening + moves[..., channels:]
         hidden = hidden * nn.sigmoid(hidden + bend)
         update = convolution(channels, 3, "second", variance=0.1)(hidden)
-        gate = 2 * nn.sigmoid(gate_convolution(channels, "gate")(features))
-        return features + gate * update
+        return features + 2 * nn.sigmoid(opening) * update

@@ -35,12 +35,14 @@ class RecoveryNetwork(nn.Module):
 
     @nn.compact
     def __call__(
-        self, inputs: Float[Array, "*b h w c"]
-    ) -> tuple[Float[Array, "*b H W outputs"], Float[Array, "*b H W gates"]]:
+        self, inputs: Float[Array, "*b h w c"], condition: Array | None = None
+    ) -> tuple[Float[Array, "*b H W outputs"], Float[Array, "*b H W gates"] | None]:
         features = convolution(self.settings.channels, 3, "stem")(inputs)
         for index in range(self.settings.blocks):
-            features = ResidualBlock(name=f"block{index}")(features)
+            features = ResidualBlock(name=f"block{index}")(features, condition)
         residual = convolution(self.outputs * self.scale**2, 3, "tail", OUTPUT_VARIANCE)(features)
+        if not self.gates:
+            return pixel_shuffle(residual, self.scale), None
         # A gate may have a bias: what it multiplies is zero on a flat picture.
         gates = gate_convolution(self.gates * self.scale**2, "gates", variance=0.0)(features)
         return pixel_shuffle(residual, self.scale), nn.sigmoid(pixel_shuffle(gates, self.scale))

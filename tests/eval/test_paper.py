@@ -10,7 +10,7 @@ from eval.paper import ablations
 from eval.paper.main import main
 from fsr_jax.imaging.levels import from_float, to_float
 from fsr_jax.imaging.metrics import make_pair, psnr
-from fsr_jax.methods.names import METHODS
+from fsr_jax.methods.names import PLAIN_METHODS
 
 PHOTO = skimage.data.astronaut()[100:196, 180:276]
 QUICK = ["--train", "sample", "--steps", "2", "--set", "data.pool=2", "data.window=24"]
@@ -60,5 +60,5 @@ def test_table_3_scores_as_the_methods_do(measure, monkeypatch):
 
 def test_figure_11_has_every_method(measure, tmp_path):
     rows = measure("figure11")
-    assert {name: row[0] for name, row in rows.items()} == {m: score(m, 4) for m in METHODS}
+    assert {name: row[0] for name, row in rows.items()} == {m: score(m, 4) for m in PLAIN_METHODS}
     assert Image.open(tmp_path / "figure11.png").width > 500

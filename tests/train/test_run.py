@@ -1,6 +1,5 @@
 """Real runs of the smoke config."""
 
-import collections
 import copy
 import dataclasses
 import json
@@ -9,7 +8,6 @@ import shutil
 import jax
 import numpy as np
 import pytest
-from tensorboardX.proto.event_pb2 import Event
 
 import fsr_jax
 import train.run
@@ -18,12 +16,15 @@ from fsr_jax.files.weights import read_weights, weights_hash
 from fsr_jax.imaging.levels import to_float
 from fsr_jax.methods import cnn, fsr
 from tests.commands import error_line
+from train.board import read_board
 from train.checkpoints import claim_workdir
 from train.config import read_config
+from train.kinds import stages_of
+from train.kinds.fsr import recovery_stage
 from train.main import main
 from train.pairs import validation_pairs
 from train.sources import load_pictures
-from train.stages import recovery_stage, stages_of
+from train.stage import Setup
 from train.validation import validate
 
 CONFIG = read_config("smoke")
@@ -68,7 +69,7 @@ def test_the_recovery_stage_learns_from_what_the_method_computes(finished):
     model, _ = finished
     whole = dataclasses.replace(CONFIG.recovery_stage, patch_size=CONFIG.data.window, batch_size=1)
     config = dataclasses.replace(CONFIG, recovery_stage=whole)
-    stage = recovery_stage(config, load_pictures(CONFIG)[0], model.params)
+    stage = recovery_stage(Setup(config, load_pictures(CONFIG)[0]), model.params)
     draft = jax.jit(fsr.draft, static_argnums=0)
     misfits = []
     for step in range(24):
@@ -107,13 +108,7 @@ def test_a_loss_that_is_not_finite_stops_the_run(tmp_path):
 
 def test_tensorboard_gets_the_loss_the_psnr_and_pictures(finished):
     model, weights = finished
-    (path,) = weights.parent.glob("tensorboard/recovery_network/*")
-    logged, content = collections.defaultdict(dict), path.read_bytes()
-    while content:  # Each record is its length, a checksum, an event and another checksum.
-        end = 12 + int.from_bytes(content[:8], "little")
-        event, content = Event.FromString(content[12:end]), content[end + 4 :]
-        for value in event.summary.value:
-            logged[value.tag][event.step] = value
+    logged = read_board(weights.parent, "recovery_network")
     steps, window = CONFIG.recovery_stage.steps, 4 * CONFIG.data.window
     assert list(logged["loss"]) == list(range(1, steps + 1))
     last_psnr = model.training[-1]["validation_psnr"]["fsr"]
@@ -133,11 +128,11 @@ def test_a_run_from_before_a_key_existed_had_its_default(finished, tmp_path):
         claim_workdir(workdir, identity)
 
 
-def test_each_round_has_a_stage_that_trains_the_rounds_so_far():
+def test_each_round_has_a_stage_that_trains_the_one_recovery_network():
     config = read_config("smoke", ["model.rounds=2"])
-    stages = [make(config, [], {}, None) for make in stages_of(config.model)]
+    stages = [make(Setup(config, []), {}) for make in stages_of(config.model)]
     assert len({stage.name for stage in stages}) == 3
-    assert [stage.settings.rounds for stage in stages[1:]] == [1, 2]
+    assert [stage.network for stage in stages[1:]] == ["recovery_network"] * 2
 
 
 @pytest.mark.parametrize(

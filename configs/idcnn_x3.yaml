@@ -1,0 +1,3 @@
+# The same at x3.
+extends: idcnn_x4
+model: {scale: 3}

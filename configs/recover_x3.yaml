@@ -1,0 +1,3 @@
+# The same at x3.
+extends: recover_x4
+model: {scale: 3}

@@ -1,0 +1,78 @@
+"""Prints what `fsr recover` adds to some bases, beside what plain projection adds."""
+
+import argparse
+import collections
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import jax
+import numpy as np
+from PIL import Image
+from tqdm import tqdm
+
+from eval.cases import find_cases
+from eval.contenders import Contender, add_outputs_argument, other_tool, our_method
+from eval.protocol import Protocol
+from eval.sets import find_sets
+from eval.tables import as_markdown
+from fsr_jax.cli.console import Parser, comma_separated, positive_integer, run_command
+from fsr_jax.errors import about
+from fsr_jax.imaging.consistency import project
+from fsr_jax.imaging.levels import from_float, to_float
+from fsr_jax.imaging.metrics import psnr
+from fsr_jax.methods.model import ProjectionSettings
+from fsr_jax.recovering import apply_to_base, load_recovery
+
+_project = jax.jit(project, static_argnames="radius")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser(prog="python -m eval.recovery", description=__doc__)
+    add, names = parser.add_argument, comma_separated(str)
+    add("--data", type=Path, required=True, metavar="DIR", help="<set>/HR folders, or pictures")
+    add("--sets", type=names, default=[], help="such as Set5,B100 (default: all)")
+    add("--scale", type=positive_integer, default=4, help="default: 4")
+    add("--bases", type=names, default="lanczos,fsr", help="our methods, or lanczos")
+    add_outputs_argument(parser, "another tool's results, as one more base")
+    add("--weights", type=Path, metavar="FILE", help="weights to use in place of the shipped ones")
+    return run_command(parser, _evaluate, argv)
+
+
+def _evaluate(arguments: argparse.Namespace) -> None:
+    scale, radius = arguments.scale, ProjectionSettings.radius
+    cases = find_cases(find_sets(arguments.data, arguments.sets), Protocol(scale))
+    bases = [
+        _lanczos(scale) if name == "lanczos" else our_method(name, cases, None)
+        for name in arguments.bases
+    ] + [other_tool(name, folder, cases) for name, folder in arguments.outputs]
+    recovery, scores = load_recovery(scale, arguments.weights), collections.defaultdict(list)
+    for case in tqdm(cases, unit="picture", disable=None, leave=False):
+        small, target = case.pair()
+        for index, base in enumerate(bases):
+            large = base.result(case, small)
+            projected = np.asarray(_project(to_float(large), to_float(small), radius))
+            with about(f"{base.label}'s result for {case.path}", "recover"):
+                recovered = apply_to_base(recovery, small, large)
+            results = large, from_float(projected, np.uint8), recovered
+            scores[index, case.set].append([psnr(each, target, scale) for each in results])
+    table = [
+        [f"x{scale} PSNR", "Set", "Base", "Projected", "Recovered", "Over base", "Over projected"]
+    ]
+    for (index, name), rows in sorted(scores.items(), key=lambda item: item[0][0]):
+        means = np.mean(rows, axis=0)
+        gains = (f"{means[2] - other:+.3f}" for other in means[:2])
+        table.append([bases[index].label, name, *(f"{mean:.2f}" for mean in means), *gains])
+    print(as_markdown(table), end="")
+
+
+def _lanczos(scale: int) -> Contender:
+    def enlarge(_: object, small: np.ndarray) -> np.ndarray:
+        size = scale * small.shape[1], scale * len(small)
+        return np.asarray(Image.fromarray(small).resize(size, Image.Resampling.LANCZOS))
+
+    return Contender("lanczos", enlarge)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,94 @@
+"""The shipped weights, on a picture that was blurred with all that lay around it."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import skimage.data
+from PIL import Image
+
+import fsr_jax
+from fsr_jax.cli.main import main
+from fsr_jax.imaging.kernels import as_kernel, convolve
+from fsr_jax.imaging.metrics import decibels
+from fsr_jax.tiling import plan_windows
+from tests.commands import error_line, files
+from train.degradations import noisy, shrunk
+
+# Lopsided, so that a kernel applied backwards or mirrored at a border would show.
+WEIGHTS = np.uint8([[0] * 5, [200, 100, 50, 0, 0], [0, 0, 50, 50, 0], [0, 0, 0, 50, 0], [0] * 5])
+KERNEL = as_kernel(WEIGHTS)
+SCENE = skimage.data.astronaut()[40:232, 130:322]
+TARGET = SCENE[16:-16, 16:-16]
+SHARP = shrunk(SCENE, 4)[4:-4, 4:-4]
+BLURRED = np.rint(convolve(shrunk(SCENE, 4), KERNEL)[4:-4, 4:-4]).astype(np.uint8)
+
+
+def score(result, where=np.s_[:]):
+    return decibels((np.float32(result) - TARGET)[where])
+
+
+def test_a_blur_is_undone_up_to_the_borders_and_recovery_adds_to_it():
+    plain, best = (fsr_jax.upscale(BLURRED, 4, name, blur=KERNEL) for name in ("pnp", None))
+    unblurred = fsr_jax.upscale(SHARP, method="bicubic")
+    assert score(best) > score(plain) > score(unblurred)
+    rim = np.pad(np.zeros((136, 136), bool), 12, constant_values=True)
+    assert score(plain, rim) > score(fsr_jax.upscale(BLURRED, method="bicubic"), rim) + 2
+
+
+def test_noise_is_removed_at_a_given_or_a_measured_level():
+    small = noisy(BLURRED, 12, np.random.default_rng(0))
+    unaware, told, measured = (
+        score(fsr_jax.upscale(small, blur=KERNEL, noise=level)) for level in (0, 12, "auto")
+    )
+    assert min(told, measured) > max(unaware, score(fsr_jax.upscale(small, 4, "bicubic"))) + 1
+
+
+@pytest.mark.parametrize("scale", [2, 3, 4])
+def test_flat_stays_flat_and_grey_stays_grey(scale):
+    flat = fsr_jax.upscale(np.full_like(BLURRED, (200, 31, 90)), scale, blur=KERNEL, noise=5)
+    np.testing.assert_array_equal(flat, np.full((40 * scale, 40 * scale, 3), (200, 31, 90)))
+    grey = fsr_jax.upscale(BLURRED[..., [1, 1, 1]], scale, blur=KERNEL, noise=5)
+    assert np.ptp(grey, axis=-1).max() <= 1
+
+
+def test_tiles_stay_inside_the_picture_and_agree_with_a_whole_run():
+    small = np.rint(convolve(shrunk(skimage.data.astronaut(), 4), KERNEL)[:40, 4:124]) / 255
+    windows = plan_windows(fsr_jax.load("pnp", blur=KERNEL), 40, 120, 26)
+    assert len(windows) > 2
+    assert all(rows.seen == range(40) and columns.seen.stop <= 120 for rows, columns in windows)
+    whole, tiled = (fsr_jax.upscale(small, 4, "pnp", blur=KERNEL, tile=n) for n in (120, 26))
+    assert decibels(255 * (whole - tiled)) > 45
+
+
+def test_the_command_takes_a_kernel_as_an_array_or_a_picture(in_empty_folder):
+    Image.fromarray(BLURRED).save("a.png")
+    Image.fromarray(WEIGHTS).convert("RGBA").save("kernel.png")
+    np.save("kernel.npy", WEIGHTS)
+    expected = fsr_jax.upscale(BLURRED, method="pnp-recovery", blur=KERNEL)
+    for name in ("kernel.png", "kernel.npy"):
+        assert main(["upscale", "a.png", "--blur", name, "--force"]) == 0
+        np.testing.assert_allclose(np.int16(Image.open("a_x4.png")), expected, atol=1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--blur", "9"], "55x55, is larger than the picture, 40x40"),
+        (["--blur", "missing.npy"], "cannot read missing.npy"),
+        (["--blur", "cut.npy"], "cut.npy: it is damaged"),
+        (["--blur", "nan.npy"], "nan.npy: the blur's kernel holds NaN"),
+        (["--blur", "negative.png"], "bright on black"),
+        (["--noise", "51"], "from 0 to 50"),
+        (["--noise", "some"], "from 0 to 50, not 'some'"),
+        (["--noise", "5", "--method", "fsr"], "unknown option 'noise'"),
+    ],
+)
+def test_bad_input_gets_one_line(in_empty_folder, capsys, arguments, message):
+    Image.fromarray(BLURRED).save("a.png")
+    Image.fromarray(~WEIGHTS).save("negative.png")
+    np.save("nan.npy", [[np.nan]])
+    Path("cut.npy").touch()
+    before = files()
+    assert message in error_line(capsys, main, "upscale", "a.png", *arguments)
+    assert files() == before
