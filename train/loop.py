@@ -22,7 +22,7 @@ from train.progress import Reporter
 from train.stage import Stage
 from train.step import State, Step, in_bfloat16, make_step
 
-# A loss is read this much later, so that the device has its next steps to go on with.
+# A loss is read this much later, so that a GPU has its next steps to go on with.
 _STEPS_AHEAD = 2
 
 
@@ -42,18 +42,22 @@ def run_stage(stage: Stage, params: Params, workdir: Path, interval: int) -> Par
         board = stack.enter_context(closing(Board(workdir, stage.name, done)))
         signals = stack.enter_context(_deferred_signals())
         losses: collections.deque[tuple[int, Array]] = collections.deque()
+
+        def report_losses(left: int) -> None:
+            while len(losses) > left:
+                step, value = losses[0][0], float(losses.popleft()[1])
+                _require_finite(value, "the loss", step)
+                reporter.advance(step, value)
+                board.loss(step, value)
+
         for step, batch in enumerate(batches, done + 1):
             state, loss = take_step(state, batch)
             losses.append((step, loss))
+            report_losses(left=0 if jax.default_backend() == "cpu" else _STEPS_AHEAD)
             stop = highest_on_any_host(max(signals, default=0))
-            saving = step % interval == 0 or step == total or stop
-            while len(losses) > (0 if saving else _STEPS_AHEAD):
-                number, value = losses[0][0], float(losses.popleft()[1])
-                _require_finite(value, "the loss", number)
-                reporter.advance(number, value)
-                board.loss(number, value)
-            if not saving:
+            if step % interval and step < total and not stop:
                 continue
+            report_losses(left=0)
             saved = jax.device_get(state)
             _require_finite(saved, "the weights or moments", step)
             checkpoints.save(Progress(step, saved))

@@ -14,7 +14,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-_ITERATIONS = 30
+_ITERATIONS = 50
 
 
 def with_surround(
