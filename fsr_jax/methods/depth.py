@@ -3,6 +3,8 @@
 Depths are in the frame's natural unit.
 """
 
+import functools
+import itertools
 from typing import NamedTuple
 
 import jax
@@ -19,6 +21,7 @@ from fsr_jax.networks.recovery import RecoveryNetwork
 
 _ESTIMATE_GAIN, _RECOVERY_GAIN = 10.0, 100.0  # Of the networks' outputs over depths.
 _CANDIDATES = 3
+_BAND = 0.4  # Of an edge's height: depths this near to its top or its foot are on that surface.
 
 
 class Candidates(NamedTuple):
@@ -83,11 +86,20 @@ def _likeliest(choices: Candidates) -> Array:
 
 
 def _surfaces(large: Array, scale: int) -> Array:
-    side = 2 * (scale // 2) + 1
-    window, ones = (1,) * (large.ndim - 3) + (side, side, 1), (1,) * large.ndim
-    lowest = jax.lax.reduce_window(large, jnp.inf, jax.lax.min, window, ones, "SAME")
-    highest = jax.lax.reduce_window(large, -jnp.inf, jax.lax.max, window, ones, "SAME")
-    return jnp.concatenate([large, lowest, highest], axis=-1)
+    radius, (height, width) = scale // 2 + 1, large.shape[-3:-1]
+    padded = jnp.pad(large, [(0, 0)] * (large.ndim - 3) + [(radius, radius)] * 2 + [(0, 0)], "edge")
+    corners = itertools.product((0, radius, 2 * radius), repeat=2)
+    around = [padded[..., top : top + height, left : left + width, :] for top, left in corners]
+    lowest, highest = (functools.reduce(extreme, around) for extreme in (jnp.minimum, jnp.maximum))
+    band = _BAND * (highest - lowest) + 1e-9
+
+    def surface(extreme: Array) -> Array:
+        # The mean of the depths near an extreme, which by itself would be the worst overshoot.
+        weights = [jax.nn.relu(band - jnp.abs(each - extreme)) for each in around]
+        pulls = [weight * (each - extreme) for weight, each in zip(weights, around, strict=True)]
+        return extreme + sum(pulls) / sum(weights)
+
+    return jnp.concatenate([large, surface(lowest), surface(highest)], axis=-1)
 
 
 def _view(planes: Array) -> Array:
