@@ -7,6 +7,5 @@ model:
   error_network: {blocks: 6, channels: 32}
   recovery_network: {blocks: 3, channels: 32}
 data: {window: 64}
-error_stage: {steps: 16000, batch_size: 32, learning_rate: 0.004, bfloat16: true, reuse: 16}
-recovery_stage: {steps: 6000, batch_size: 32, learning_rate: 0.003, bfloat16: true, reuse: 16}
-checkpoint_steps: 4000
+error_stage: {steps: 6000, learning_rate: 0.004}
+recovery_stage: {steps: 3000, learning_rate: 0.003}

@@ -3,7 +3,8 @@ extends: x4
 model:
   error_network: {blocks: 16, channels: 64}
   recovery_network: {blocks: 6, channels: 64}
-data: {window: 96, pool: 256, pool_steps: 100}
-error_stage: {steps: 300000, batch_size: 32, patch_size: 48, learning_rate: 0.002, bfloat16: true}
+data: {window: 96, pool: 512, pool_steps: 500}
+error_stage:
+  {steps: 300000, batch_size: 32, patch_size: 48, learning_rate: 0.002, bfloat16: true, reuse: 8}
 recovery_stage: {steps: 20000, batch_size: 32, patch_size: 48, learning_rate: 0.002, bfloat16: true}
 checkpoint_steps: 5000
