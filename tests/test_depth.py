@@ -45,6 +45,11 @@ def test_outliers_and_noise_go_and_no_point_lies_between_near_and_far(scale):
     assert errors[scale * np.array([3, 19, 35]), scale * np.array([4, 20, 30])].max() < 3 * NOISE
 
 
+def test_the_shipped_weights_give_what_they_gave_when_trained():
+    errors = np.abs(fsr_jax.upscale_depth(sensed()) - scene(4))
+    assert errors.clip(0, 5 * NOISE).mean() == pytest.approx(3.061, abs=0.02)
+
+
 def test_metres_and_millimetres_give_the_same_shape():
     metres = fsr_jax.upscale_depth(np.float32(sensed() / 1000))
     assert metres.dtype == np.float32

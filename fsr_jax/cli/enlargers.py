@@ -41,7 +41,8 @@ def for_photos(arguments: argparse.Namespace, goal: Goal) -> Enlarger:
         return load_passes(method, ratio, arguments.weights, source, quality, **measured)
 
     # A wrong option or weights file is one error, not one for each picture.
-    if options or (arguments.weights and not (goal.width or goal.height)):
+    knows_scale = not (goal.width or goal.height)
+    if (arguments.weights and knows_scale) or (options and not arguments.weights):
         load(goal.scale, "clean", None)
 
     def prepare(picture: Picture) -> Callable[[np.ndarray, list[str]], np.ndarray]:

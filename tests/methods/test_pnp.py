@@ -28,20 +28,23 @@ def score(result, where=np.s_[:]):
     return decibels((np.float32(result) - TARGET)[where])
 
 
-def test_a_blur_is_undone_up_to_the_borders_and_recovery_adds_to_it():
+def test_a_blur_is_undone_up_to_the_borders():
     plain, best = (fsr_jax.upscale(BLURRED, 4, name, blur=KERNEL) for name in ("pnp", None))
     unblurred = fsr_jax.upscale(SHARP, method="bicubic")
-    assert score(best) > score(plain) > score(unblurred)
+    assert min(score(best), score(plain)) > score(unblurred)
+    # What the shipped weights gave when they were trained.
+    assert [score(plain), score(best)] == pytest.approx([26.404, 26.407], abs=0.01)
     rim = np.pad(np.zeros((136, 136), bool), 12, constant_values=True)
     assert score(plain, rim) > score(fsr_jax.upscale(BLURRED, method="bicubic"), rim) + 2
 
 
-def test_noise_is_removed_at_a_given_or_a_measured_level():
+def test_noise_is_removed_at_a_given_or_a_measured_level_and_recovery_adds_to_that():
     small = noisy(BLURRED, 12, np.random.default_rng(0))
     unaware, told, measured = (
         score(fsr_jax.upscale(small, blur=KERNEL, noise=level)) for level in (0, 12, "auto")
     )
     assert min(told, measured) > max(unaware, score(fsr_jax.upscale(small, 4, "bicubic"))) + 1
+    assert told > score(fsr_jax.upscale(small, 4, "pnp", blur=KERNEL, noise=12)) + 0.05
 
 
 @pytest.mark.parametrize("scale", [2, 3, 4])

@@ -1,7 +1,7 @@
 import pytest
 
 from fsr_jax.errors import InputError
-from fsr_jax.files.weights import read_weights, shipped_weights
+from fsr_jax.files.weights import all_shipped_weights, read_weights, shipped_weights
 from train.config import CONFIGS, cap_steps, read_config
 
 
@@ -46,8 +46,10 @@ def test_a_config_changes_only_its_own_keys_of_the_one_that_it_extends(tmp_path)
         read_config(str(tmp_path / "mine.yaml"))
 
 
-@pytest.mark.parametrize("name", ["x2", "x3", "x4", "x2_compressed", "x4_compressed"])
-def test_the_configs_describe_the_shipped_models(name):
-    scale, _, source = name[1:].partition("_")
-    shipped = read_weights(shipped_weights(int(scale), f"fsr-{source}".rstrip("-")))
-    assert read_config(name).model == shipped.settings
+@pytest.mark.parametrize(
+    ("kind", "scale"), [key for key in all_shipped_weights() if key[0] != "quadtree-net"]
+)
+def test_the_configs_describe_the_shipped_models(kind, scale):
+    names = {"fsr": f"x{scale}", "fsr-compressed": f"x{scale}_compressed"}
+    config = read_config(names.get(kind, f"{kind}_x{scale}"))
+    assert config.model == read_weights(shipped_weights(scale, kind)).settings
