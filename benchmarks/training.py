@@ -11,7 +11,6 @@ from train.config import read_config
 from train.hosts import use_cores_as_devices
 from train.kinds.fsr import error_stage, recovery_stage
 from train.loop import stage_step
-from train.prefetch import prefetched
 from train.sources import load_pictures
 from train.stage import Setup
 
@@ -32,7 +31,7 @@ def main() -> None:
         stage = make_stage(Setup(config, pictures), params)
         take_step, state = stage_step(stage, params[stage.network])
         waits, steps = [], []
-        with contextlib.closing(prefetched(stage.batch, range(_WARM + _TIMED))) as batches:
+        with contextlib.closing(stage.batches(range(_WARM + _TIMED))) as batches:
             for _ in range(_WARM + _TIMED):
                 asked = time.perf_counter()
                 batch = next(batches)

@@ -17,7 +17,6 @@ from train.board import Board
 from train.checkpoints import Checkpoints, Progress
 from train.hosts import highest_on_any_host
 from train.optimiser import make_optimiser
-from train.prefetch import prefetched
 from train.progress import Reporter
 from train.stage import Stage
 from train.step import State, Step, in_bfloat16, make_step
@@ -37,7 +36,7 @@ def run_stage(stage: Stage, params: Params, workdir: Path, interval: int) -> Par
             return params | {stage.network: state.result}
         if done:
             print(f"Resuming {stage.name} from step {done}.")
-        batches = stack.enter_context(closing(prefetched(stage.batch, range(done, total))))
+        batches = stack.enter_context(closing(stage.batches(range(done, total))))
         reporter = stack.enter_context(closing(Reporter(stage.name, done, total)))
         board = stack.enter_context(closing(Board(workdir, stage.name, done)))
         signals = stack.enter_context(_deferred_signals())

@@ -43,4 +43,6 @@ def recovery_stage(
         return patch_loss(result, target / 255, stage.loss, config.chroma_weight)
 
     batch = pooled_batches(setup, stage, recipe)
-    return Stage("recovery_network", "recovery_network", method, stage, batch, loss, validate)
+    return Stage(
+        "recovery_network", "recovery_network", method, stage, batch, loss, validate, is_pooled=True
+    )

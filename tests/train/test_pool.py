@@ -5,6 +5,7 @@ import numpy as np
 import skimage.data
 
 from train.config import StageConfig, read_config
+from train.kinds.fsr import recovery_stage
 from train.pairs import Pair
 from train.pool import Recipe, drawn_batches, pooled_batches
 from train.prefetch import prefetched
@@ -56,6 +57,13 @@ def test_reused_patches_stay_in_register_and_come_in_every_orientation():
     drawn = set((small // 4).flat)
     assert 240 < len(drawn) <= 256
     assert drawn.isdisjoint(np.ravel(batch(512)[0] // 4))
+
+
+def test_no_pool_is_made_while_a_step_may_be_running():
+    stage, asked = recovery_stage(Setup(CONFIG, PICTURES), {}), []
+    batches = dataclasses.replace(stage, batch=asked.append).batches(range(9))
+    for step, _ in enumerate(batches):
+        assert asked == list(range(step + 1))
 
 
 def test_prefetching_keeps_the_order():

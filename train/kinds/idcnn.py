@@ -30,4 +30,6 @@ def residual_stage(setup: Setup, params: Params) -> Stage:
 
     stage, name = config.recovery_stage, "recovery_network"
     batch = pooled_batches(setup, stage, Recipe(residuals, config.data.base))
-    return Stage(name, name, "idcnn", stage, batch, loss, validation_on(base, setup))
+    return Stage(
+        name, name, "idcnn", stage, batch, loss, validation_on(base, setup), is_pooled=True
+    )

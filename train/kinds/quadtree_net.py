@@ -34,4 +34,13 @@ def coding_error_stage(setup: Setup, params: Params) -> Stage:
     validate = validation_of(
         lambda p: quadtree_net.build(Model(settings, p)), config, setup.held_out
     )
-    return Stage("error_network", "error_network", "quadtree-net", stage, batch, loss, validate)
+    return Stage(
+        "error_network",
+        "error_network",
+        "quadtree-net",
+        stage,
+        batch,
+        loss,
+        validate,
+        is_pooled=True,
+    )
