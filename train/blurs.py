@@ -12,7 +12,7 @@ def random_kernel(rng: np.random.Generator) -> np.ndarray:
     down, across = np.mgrid[-_RADIUS : _RADIUS + 1, -_RADIUS : _RADIUS + 1]
     match rng.choice(["none", "round", "oval", "disk", "shake"], p=[0.15, 0.35, 0.3, 0.1, 0.1]):
         case "none":
-            weights = (down == 0) & (across == 0)
+            weights = np.where(down | across, 0.0, 1.0)
         case "round":
             weights = np.exp(-(down**2 + across**2) / (2 * rng.uniform(0.3, 2.4) ** 2))
         case "oval":

@@ -49,7 +49,7 @@ def compressed(small: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """As a camera or a web site leaves a picture: at times a little noisy, and saved as JPEG."""
     small = noisy(small, rng.uniform(0, _MOST_NOISE) * (rng.random() < _NOISY_SHARE), rng)
     # With the blocks always at the corner, a network would learn to find them by the border.
-    top, left = rng.integers(_JPEG_PERIOD, size=2)
+    top, left = rng.integers(_JPEG_PERIOD, size=2).tolist()
     quality = int(rng.integers(*_QUALITIES, endpoint=True))
     subsampling = "4:4:4" if rng.random() < _FULL_CHROMA_SHARE else "4:2:0"
     moved = np.pad(small, ((top, 0), (left, 0), (0, 0)), "symmetric")

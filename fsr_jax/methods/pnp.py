@@ -40,7 +40,7 @@ def build_with(
 ) -> Upscaler:
     """`blur` is a Gaussian's width or a kernel, and is `circular` if it wrapped at the borders."""
     require(
-        isinstance(noise, numbers.Real) and 0 <= noise <= MOST_NOISE,
+        isinstance(noise, numbers.Real) and 0 <= float(noise) <= MOST_NOISE,
         f"the noise must be a level from 0 to {MOST_NOISE}, not {noise!r}",
     )
     settings, (params, kernel) = model.settings, jax.device_put((model.params, as_kernel(blur)))
