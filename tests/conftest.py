@@ -11,7 +11,8 @@ jax.config.update("jax_numpy_rank_promotion", "raise")
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that no worker is left to finish one alone."""
-    items.sort(key=lambda item: item.path.stem not in ("test_processes", "test_run", "test_paper"))
+    slowest = "test_processes", "test_run", "test_kinds", "test_paper"
+    items.sort(key=lambda item: item.path.stem not in slowest)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,5 +1,6 @@
 """`fsr recover` and `fsr_jax.recover`, with the shipped weights."""
 
+import jax
 import numpy as np
 import pytest
 import skimage.data
@@ -9,6 +10,7 @@ import fsr_jax
 from eval import recovery
 from fsr_jax.cli.main import main
 from fsr_jax.files.weights import shipped_weights
+from fsr_jax.imaging.consistency import project
 from fsr_jax.imaging.levels import from_float, to_float
 from fsr_jax.imaging.metrics import psnr
 from tests.commands import error_line, files
@@ -26,9 +28,11 @@ SMALL, BASE = lanczos_pair()
 
 
 @pytest.mark.parametrize("scale", [2, 3])
-def test_a_base_that_was_not_trained_on_is_improved(scale):
+def test_a_base_that_was_not_trained_on_gains_more_than_by_projection(scale):
     small, base = lanczos_pair(scale)
-    assert psnr(fsr_jax.recover(small, base), TARGET, scale) > psnr(base, TARGET, scale) + 2
+    projected = project(*jax.device_put([to_float(base), to_float(small)]), 7)
+    control = psnr(from_float(np.asarray(projected), np.uint8), TARGET, scale)
+    assert psnr(fsr_jax.recover(small, base), TARGET, scale) > control + 0.3
 
 
 def test_the_table_shows_a_gain_over_projection_and_no_harm_to_a_strong_base(tmp_path, capsys):

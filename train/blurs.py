@@ -6,6 +6,7 @@ from scipy import ndimage
 from fsr_jax.imaging.kernels import as_kernel
 
 _RADIUS = 12  # All have one size, so that one compilation serves them.
+KERNEL_SIDE = 2 * _RADIUS + 1
 
 
 def random_kernel(rng: np.random.Generator) -> np.ndarray:

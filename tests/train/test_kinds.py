@@ -107,7 +107,7 @@ def test_the_mix_has_good_bases_and_poor_ones():
 
 
 def test_both_stages_of_pnp_learn_to_use_the_noise_level(photos):
-    assert main(command("pnp_x4", error=3, recovery=3)) == 0
+    assert main([*command("pnp_x4", error=3, recovery=3), "data.window=25"]) == 0
     params = read_weights(WEIGHTS).params
     assert all(each["block0"]["condition"]["kernel"].any() for each in params.values())
 
@@ -146,6 +146,7 @@ def test_depth_trains_on_maps_of_any_unit():
         (["recover_x4", "--base", "nowhere:f"], "cannot find the base nowhere:f"),
         (["recover_x4", "--base", f"{__name__}:too_small"], "must give uint8 of (64, 64, 3)"),
         (["smoke", "--base", "cnn"], "data.base has no effect on fsr"),
+        (["pnp_x4", "--set", "error_stage.patch_size=12"], "data.window must be at least 25"),
         (["depth_x4"], "it is a colour picture"),
     ],
 )

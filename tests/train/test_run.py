@@ -73,7 +73,7 @@ def test_the_recovery_stage_learns_from_what_the_method_computes(finished):
     draft = jax.jit(fsr.draft, static_argnums=0)
     misfits = []
     for step in range(24):
-        small, target, stored = jax.tree.map(lambda x: x[0], stage.batch(step))
+        small, target, stored = jax.tree.map(lambda x: np.asarray(x)[0], stage.batch(step))
         stored = stored._replace(estimate=stored.estimate + to_float(target))
         expected = draft(model.settings, model.params, to_float(small))
         parts = zip(*map(jax.tree.leaves, (stored, expected)), strict=True)

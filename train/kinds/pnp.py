@@ -7,13 +7,14 @@ import jax
 import numpy as np
 from jaxtyping import Array
 
+from fsr_jax.errors import require
 from fsr_jax.imaging.kernels import convolve, gaussian
 from fsr_jax.imaging.noise import MOST_NOISE
 from fsr_jax.methods import pnp, pnp_recovery
 from fsr_jax.methods.model import Model, ModelSettings, Params
 from fsr_jax.methods.upscaler import Upscaler
 from train import recovery
-from train.blurs import random_kernel
+from train.blurs import KERNEL_SIDE, random_kernel
 from train.degradations import noisy
 from train.pairs import random_pair, validation_pairs
 from train.pool import Recipe, drawn_batches
@@ -32,6 +33,10 @@ def stages(_: ModelSettings) -> list[StageMaker]:
 
 def prior_stage(setup: Setup, params: Params) -> Stage:
     config, settings, stage = setup.config, setup.config.model, setup.config.error_stage
+    require(
+        config.data.window >= KERNEL_SIDE,
+        f"data.window must be at least {KERNEL_SIDE}, to hold the blurs that recovery trains on",
+    )
 
     def draw(rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         small, target = random_pair(setup.pictures, stage.patch_size, settings, rng)
