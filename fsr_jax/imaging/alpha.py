@@ -4,6 +4,7 @@ import numpy as np
 import scipy  # Loads `ndimage` on first use, which most pictures never come to.
 
 from fsr_jax.imaging.levels import from_float, to_float
+from fsr_jax.imaging.readings import fill_from_nearest
 
 # A pixel this much fainter than a neighbour counts as hidden. Editors that premultiply leave
 # such pixels with badly rounded colours, which the neighbour's opacity would bring into view.
@@ -31,12 +32,7 @@ def fill_hidden(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """Gives each hidden pixel of HxWxC `colour` the colour of the nearest visible one."""
     opacity = to_float(alpha)
     hidden = opacity <= _FAINT * scipy.ndimage.maximum_filter(opacity, size=3)
-    if hidden.all() or not hidden.any():
-        return colour
-    rows, columns = scipy.ndimage.distance_transform_edt(
-        hidden, return_distances=False, return_indices=True
-    )
-    return colour[rows, columns]
+    return colour if hidden.all() else fill_from_nearest(colour, ~hidden)
 
 
 def limit_alpha(large: np.ndarray, small: np.ndarray) -> np.ndarray:
