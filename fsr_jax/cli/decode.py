@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
     with about(source, "decode"):
         check_codable(height, width, scale)
     check_size(target, width * scale, height * scale)
-    check_targets(source, [target], arguments.force)
+    check_targets([source], [target], arguments.force)
     notes = write_picture(target, decode_picture(coded, scale, settings), profile=coded.profile)
     print("; ".join([f"{source} -> {target} ({width * scale}x{height * scale})", *notes]))
     return 0

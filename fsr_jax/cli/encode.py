@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     if drawing:
         format_of(drawing)
     pixels = picture.pixels()
-    check_targets(source, [target, drawing] if drawing else [target], arguments.force)
+    check_targets([source], [target, drawing] if drawing else [target], arguments.force)
     with about(source, "encode"):
         coded = encode_picture(pixels, settings, picture.profile)
     write_code(target, coded)

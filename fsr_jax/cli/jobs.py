@@ -61,13 +61,15 @@ def is_done(job: Job, goal: Goal) -> bool:
         return False
 
 
-def check_targets(source: Path, targets: Sequence[Path], force: bool) -> None:
-    """Fails, before any work, unless each target of a single input may be written."""
-    for job in _with_conflicts([Job(source, target, named=True) for target in targets]):
-        require(not job.conflict, job.conflict)
-        require(not job.target.is_dir(), f"{job.target} is a folder; give a file's name")
-        check_free(job.target, force)
-        check_writable(job.target)
+def check_targets(sources: Sequence[Path], targets: Sequence[Path], force: bool) -> None:
+    """Fails, before any work, unless each target of a single task may be written."""
+    for source in sources:
+        for job in _with_conflicts([Job(source, target, named=True) for target in targets]):
+            require(not job.conflict, job.conflict)
+    for target in targets:
+        require(not target.is_dir(), f"{target} is a folder; give a file's name")
+        check_free(target, force)
+        check_writable(target)
 
 
 def check_free(target: Path, force: bool) -> None:

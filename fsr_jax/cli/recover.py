@@ -29,9 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.show:
         check_size(arguments.show, 4 * width, 2 * height)
     targets = [target, arguments.show] if arguments.show else [target]
-    for source in (small.path, base.path):
-        check_targets(source, targets, force=True)
-    check_targets(base.path, targets, arguments.force)
+    check_targets([small.path, base.path], targets, arguments.force)
 
     pictures = small.pixels(), base.pixels()
     with about(base.path, "recover"):
