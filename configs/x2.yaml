@@ -1,4 +1,5 @@
 # The shipped x2 model. It trains much sooner with --init and the x4 weights.
 extends: x4
-model: {scale: 2, rounds: 1}
-data: {window: 96}  # A whole number of the collage's cells.
+model:
+  scale: 2
+  collage: {reduction: 1}  # Halved, the estimate would hold no more than the input.

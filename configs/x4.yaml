@@ -4,7 +4,7 @@ model:
   degradation: mixed
   projection: {final: false}  # It would draw halos in pictures that were not shrunk bicubically.
   error_network: {blocks: 8}
-  collage: {radius: 32}
+  collage: {shrunk_cells: [18], radius: 32}
   rounds: 2
 # A small pool, often renewed: the network soon learns by heart one that it sees many times.
 data: {pool: 200, pool_steps: 300, candidates: 4}

@@ -2,6 +2,7 @@
 extends: x4
 model:
   error_network: {blocks: 16, channels: 64}
+  collage: {shrunk_cells: [20, 16]}
   recovery_network: {blocks: 6, channels: 64}
 data: {window: 96, pool: 512, pool_steps: 500}
 error_stage:

@@ -45,4 +45,6 @@ class RecoveryNetwork(nn.Module):
             return pixel_shuffle(residual, self.scale), None
         # A gate may have a bias: what it multiplies is zero on a flat picture.
         gates = gate_convolution(self.gates * self.scale**2, "gates", variance=0.0)(features)
-        return pixel_shuffle(residual, self.scale), nn.sigmoid(pixel_shuffle(gates, self.scale))
+        # A collage is a mean, so its change can be too faint: the gates' sum runs up to 2.
+        shares = 2 / self.gates * nn.sigmoid(pixel_shuffle(gates, self.scale))
+        return pixel_shuffle(residual, self.scale), shares
