@@ -55,10 +55,12 @@ class DataConfig:
     pool: int = 512  # Searched crops that the last stage holds in memory.
     pool_steps: int = 3000  # Steps after which it makes new ones.
     candidates: int = 1  # A pooled crop is the one with the most straight edges of this many.
+    far_share: float = 0.0  # Of fsr's pooled photos, those that are zoomed far out.
 
     def __post_init__(self) -> None:
         for name in ("held_out", "window", "pool", "pool_steps", "candidates"):
             require(getattr(self, name) > 0, f"{name} must be positive")
+        require(0 <= self.far_share <= 1, "far_share must lie between 0 and 1")
 
     @property
     def base_folder(self) -> Path | None:
@@ -88,6 +90,7 @@ class Config:
             "recovery_stage.loss": method not in _WITH_CHOSEN_LOSS,
             "error_stage.reuse": method == "quadtree-net",
             "recovery_stage.reuse": method != "depth",
+            "data.far_share": method != "fsr",
             "data.base": "error_network" in networks,
         }
         for key, is_unused in unused.items():

@@ -41,6 +41,7 @@ _SHARES = {
 }
 # Zooming makes more of a small set, and shows the softer pictures that most cameras give.
 _ZOOMS = 0.75, 1.5
+_FAR_ZOOMS = 0.55, 0.72
 
 
 def random_pair(
@@ -49,15 +50,18 @@ def random_pair(
     settings: ModelSettings,
     rng: np.random.Generator,
     candidates: int = 1,
+    is_far: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """An input of `side` pixels, and its target.
 
     Of so many `candidates`, a photo's patch is the richest in straight edges, where collages help.
+    A photo that `is_far` is zoomed out further than any that the error network is trained on.
     """
     scale, shares = settings.scale, _SHARES[settings.degradation]
     kind, kernel = list(shares)[rng.choice(len(shares), p=list(shares.values()))]
-    is_zoomed = kind == "zoomed" and pictures[0].small is None
-    cut = round(side / np.exp(rng.uniform(*np.log(_ZOOMS)))) if is_zoomed else side
+    is_zoomed = (kind == "zoomed" or (is_far and kind == "photo")) and pictures[0].small is None
+    zooms, resampling = (_FAR_ZOOMS, "BICUBIC") if is_far else (_ZOOMS, "LANCZOS")
+    cut = round(side / np.exp(rng.uniform(*np.log(zooms)))) if is_zoomed else side
     patches = [
         random_patch(*pictures[int(rng.integers(len(pictures)))], cut, scale, rng)
         for _ in range(candidates)
@@ -66,7 +70,7 @@ def random_pair(
     if small is None:
         if is_zoomed:
             size = side * scale, side * scale
-            target = np.asarray(Image.fromarray(target).resize(size, Image.Resampling.LANCZOS))
+            target = np.asarray(Image.fromarray(target).resize(size, Image.Resampling[resampling]))
         if kind == "grey":
             target = np.asarray(Image.fromarray(target).convert("L").convert("RGB"))
         if kind == "screen":

@@ -29,6 +29,17 @@ def test_mixed_pairs_are_mostly_bicubic_and_all_in_register():
     assert misfits.max() < 20
 
 
+def test_a_far_patch_shows_more_of_its_picture():
+    ramp = np.broadcast_to(np.arange(256, dtype=np.uint8)[:, None, None], (256, 256, 3))
+
+    def rows_shown(is_far):
+        rng = np.random.default_rng(0)
+        return np.ptp(random_pair([Pair(None, ramp)], 16, ModelSettings(), rng, 1, is_far)[1]) + 1
+
+    assert rows_shown(False) == 64
+    assert 64 / 0.75 < rows_shown(True) < 64 / 0.5
+
+
 def test_a_folder_is_split_by_picture_and_bad_files_are_counted(tmp_path, capsys):
     for width in range(70, 75):
         save_noise(tmp_path / f"{width}.png", (64, width))

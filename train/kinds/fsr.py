@@ -42,12 +42,15 @@ def recovery_stage(setup: Setup, params: Params, rounds: int = 1) -> Stage:
     settings, on_device = dataclasses.replace(config.model, rounds=rounds), jax.device_put(params)
 
     def example(rng: np.random.Generator, place: float) -> recovery.Example:
-        pair = random_pair(setup.pictures, data.window, settings, rng, data.candidates)
+        # The error network knows its own pictures too well: on them, collages seem of little use.
+        is_far = rng.random() < data.far_share
+        pair = random_pair(setup.pictures, data.window, settings, rng, data.candidates, is_far)
         # Earlier rounds use the weights that the stage started from.
         return _example(settings, on_device, *pair, int(place * rounds))
 
     validate = validation_of(lambda p: fsr.build(Model(settings, p)), config, setup.held_out)
-    stage = recovery.recovery_stage(setup, Recipe(example, params, rounds), "fsr", validate)
+    recipe = Recipe(example, (params, data.far_share), rounds)
+    stage = recovery.recovery_stage(setup, recipe, "fsr", validate)
     return stage if rounds == 1 else dataclasses.replace(stage, name=f"recovery_round_{rounds}")
 
 
