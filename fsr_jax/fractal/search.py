@@ -21,7 +21,9 @@ from fsr_jax.fractal.isometries import (
 from fsr_jax.fractal.scoring import fit_blocks, fit_contrast
 
 # Cells searched at once: few enough to stay in a CPU's cache, and enough to fill a GPU.
-_CELLS_ON_CPU, _CELLS_ON_GPU = 8, 512
+_CELLS_ON_CPU, _CELLS_ON_GPU = 4, 512
+# Up to this many, taking one maximum after another is quicker than `top_k`.
+_FEW = 4
 
 
 class Matches(NamedTuple):
@@ -123,7 +125,19 @@ def _top_indices(scores: Float[Array, "b rows columns"], count: int) -> Int[Arra
     a selection, so only those rows are sorted.
     """
     _, rows, columns = scores.shape
-    _, best_rows = jax.lax.top_k(scores.max(axis=-1), min(count, rows))
+    best_rows = _highest(scores.max(axis=-1), min(count, rows))
     shortlist = jnp.take_along_axis(scores, best_rows[..., None], axis=1, mode="clip")
-    _, best = jax.lax.top_k(shortlist.reshape(len(scores), -1), count)
+    best = _highest(shortlist.reshape(len(scores), -1), count)
     return jnp.take_along_axis(best_rows, best // columns, axis=1) * columns + best % columns
+
+
+def _highest(values: Float[Array, "b n"], count: int) -> Int[Array, "b count"]:
+    """Indices of the highest values, best first; of equal ones, the earlier."""
+    if count > _FEW:
+        return jax.lax.top_k(values, count)[1]
+    places, found = jnp.arange(values.shape[1])[None], []
+    for _ in range(count):
+        is_highest = values == values.max(axis=1, keepdims=True)
+        found.append(jnp.where(is_highest, places, places.max()).min(axis=1, keepdims=True))
+        values = jnp.where(places == found[-1], -jnp.inf, values)
+    return jnp.concatenate(found, axis=1)
