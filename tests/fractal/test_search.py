@@ -9,8 +9,8 @@ from fsr_jax.fractal.search import search, search_window
 from tests.fractal.reference import turned
 from tests.models import noise
 
-SIZE, CELL, WINDOW, STRIDE, COUNT, MAX_CONTRAST = 4, 2, 13, 3, 5, 0.9
-ROWS, COLUMNS = 6, 8  # Twelve cells: a batch and a half.
+SIZE, CELL, WINDOW, STRIDE, MAX_CONTRAST = 4, 2, 13, 3, 0.9
+ROWS, COLUMNS = 4, 6  # Six cells: a batch and a half.
 
 run_search = jax.jit(
     functools.partial(
@@ -18,10 +18,9 @@ run_search = jax.jit(
         cell=CELL,
         window_stride=STRIDE,
         window_size=WINDOW,
-        count=COUNT,
         max_contrast=MAX_CONTRAST,
     ),
-    static_argnames="isometries",
+    static_argnames=("isometries", "count"),
 )
 
 
@@ -46,14 +45,14 @@ def pictures():
 
 
 @pytest.mark.parametrize("name", ["noise", "photo", "faint", "flat"])
-@pytest.mark.parametrize("isometries", [1, 8])
-def test_the_search_equals_brute_force(name, isometries):
+@pytest.mark.parametrize(("isometries", "count"), [(1, 4), (1, 5), (8, 5)])
+def test_the_search_equals_brute_force(name, isometries, count):
     picture = pictures()[name]
     ranges = (
         picture[: ROWS * SIZE, : COLUMNS * SIZE].reshape(ROWS, SIZE, COLUMNS, SIZE).swapaxes(1, 2)
     )
-    plane = picture[::2, ::2][:19, :22]
-    found = jax.device_get(run_search(ranges, plane, isometries=isometries > 1))
+    plane = picture[::2, ::2][:16, :19]
+    found = jax.device_get(run_search(ranges, plane, isometries=isometries > 1, count=count))
     if found.isometry is None:
         found = found._replace(isometry=np.zeros(found.error.shape, int))
     for row, column in np.ndindex(ROWS, COLUMNS):
@@ -63,8 +62,8 @@ def test_the_search_equals_brute_force(name, isometries):
             block, plane, row // CELL * STRIDE, column // CELL * STRIDE, isometries
         )
         close = functools.partial(np.testing.assert_allclose, atol=1e-5 * block.var() + 1e-14)
-        assert len({tuple(corner) for corner in corners}) == COUNT
-        close(errors, sorted(expected.values())[:COUNT])
+        assert len({tuple(corner) for corner in corners}) == count
+        close(errors, sorted(expected.values())[:count])
         close(errors, [expected[tuple(corner)] for corner in corners])
         for (top, left), turn, contrast, brightness, error in zip(
             corners, turns, contrasts, brightnesses, errors, strict=True
