@@ -77,7 +77,8 @@ def pooled_batches(setup: Setup, stage: StageConfig, recipe: Recipe) -> Callable
 
     @functools.cache
     def key_and_structure() -> tuple[str, Any]:
-        causes = config.model, config.seed, data.window, data.candidates, count, recipe[1:]
+        crops = data.window, data.candidates, data.far_share, count
+        causes = config.model, config.seed, crops, recipe[1:]
         return fingerprint(causes, setup.pictures), jax.tree.structure(example(0, 0))
 
     def pool(number: int) -> Example:

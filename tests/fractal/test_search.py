@@ -10,7 +10,7 @@ from tests.fractal.reference import turned
 from tests.models import noise
 
 SIZE, CELL, WINDOW, STRIDE, MAX_CONTRAST = 4, 2, 13, 3, 0.9
-ROWS, COLUMNS = 4, 6  # Six cells: a batch and a half.
+ROWS, COLUMNS = 6, 10  # Fifteen cells, so the last batch is not full.
 
 run_search = jax.jit(
     functools.partial(
@@ -51,7 +51,7 @@ def test_the_search_equals_brute_force(name, isometries, count):
     ranges = (
         picture[: ROWS * SIZE, : COLUMNS * SIZE].reshape(ROWS, SIZE, COLUMNS, SIZE).swapaxes(1, 2)
     )
-    plane = picture[::2, ::2][:16, :19]
+    plane = picture[::2, ::2][:19, :25]
     found = jax.device_get(run_search(ranges, plane, isometries=isometries > 1, count=count))
     if found.isometry is None:
         found = found._replace(isometry=np.zeros(found.error.shape, int))

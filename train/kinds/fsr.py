@@ -49,8 +49,7 @@ def recovery_stage(setup: Setup, params: Params, rounds: int = 1) -> Stage:
         return _example(settings, on_device, *pair, int(place * rounds))
 
     validate = validation_of(lambda p: fsr.build(Model(settings, p)), config, setup.held_out)
-    recipe = Recipe(example, (params, data.far_share), rounds)
-    stage = recovery.recovery_stage(setup, recipe, "fsr", validate)
+    stage = recovery.recovery_stage(setup, Recipe(example, params, rounds), "fsr", validate)
     return stage if rounds == 1 else dataclasses.replace(stage, name=f"recovery_round_{rounds}")
 
 
