@@ -9,16 +9,16 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 
 
+def seconds(function: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    jax.block_until_ready(function(*arguments))
+    return time.perf_counter() - start
+
+
 def median_seconds(function: Callable[..., object], *arguments: object, repeats: int = 5) -> float:
     """The median time of a call, after one that compiles."""
-
-    def once() -> float:
-        start = time.perf_counter()
-        jax.block_until_ready(function(*arguments))
-        return time.perf_counter() - start
-
-    once()
-    return statistics.median(once() for _ in range(repeats))
+    seconds(function, *arguments)
+    return statistics.median(seconds(function, *arguments) for _ in range(repeats))
 
 
 def matrix_product_rate(dtype: DTypeLike = jnp.float32, side: int = 3072) -> float:

@@ -15,14 +15,21 @@ from eval.reports.tables import as_markdown
 from eval.scoring.cases import find_cases
 from eval.scoring.datasets import find_sets
 from eval.scoring.protocol import Protocol
-from eval.scoring.upscalers import Entry, Result, add_outputs_argument, other_tool, our_method
-from fsr_jax.cli.console import Parser, comma_separated, positive_integer, run_command
+from eval.scoring.upscalers import Entry, Result, other_tool, our_method
+from fsr_jax.cli.console import (
+    Parser,
+    comma_separated,
+    named,
+    positive_integer,
+    run_command,
+    user_path,
+)
 from fsr_jax.errors import about
 from fsr_jax.imaging.levels import from_float, to_float
 from fsr_jax.imaging.metrics import psnr
 from fsr_jax.imaging.projection import project
 from fsr_jax.inference.passes import Request
-from fsr_jax.inference.recovery import apply_to_base, load_recovery
+from fsr_jax.inference.recovery import apply_to_base, cleaned, load_recovery
 from fsr_jax.methods.model import ProjectionSettings
 
 _project = jax.jit(project, static_argnames="radius")
@@ -35,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--sets", type=names, default=[], help="such as Set5,B100 (default: all)")
     add("--scale", type=positive_integer, default=4, help="default: 4")
     add("--bases", type=names, default="lanczos,fsr", help="our methods, or lanczos")
-    add_outputs_argument(parser, "another tool's results, as one more base")
+    add("--outputs", **named(user_path, "DIR"), help="another tool's results, as one more base")
     add("--weights", type=Path, metavar="FILE", help="weights to use in place of the shipped ones")
     return run_command(parser, _evaluate, argv)
 
@@ -50,11 +57,12 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     recovery, scores = load_recovery(scale, arguments.weights), collections.defaultdict(list)
     for case in tqdm(cases, unit="image", disable=None, leave=False):
         lr, hr = case.pair()
+        clean, _ = cleaned(lr, arguments.weights)
         for index, base in enumerate(bases):
             sr = base.result(case, lr).sr
             projected = np.asarray(_project(to_float(sr), to_float(lr), radius))
             with about(f"{base.label}'s result for {case.path}", "recover"):
-                recovered = apply_to_base(recovery, lr, sr)
+                recovered = apply_to_base(recovery, clean, sr)
             results = sr, from_float(projected, np.uint8), recovered
             scores[index, case.set].append([psnr(each, hr, scale) for each in results])
     table = [

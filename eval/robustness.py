@@ -1,11 +1,9 @@
-"""Prints the default method's gain over bicubic on inputs that are not the benchmarks' kind.
-
-JPEG inputs get the weights that `fsr upscale` would choose, and the clean ones beside them.
-"""
+"""Prints the default method's gain over bicubic on inputs that are not the benchmarks' kind."""
 
 import argparse
 import functools
 import sys
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,28 +12,28 @@ import numpy as np
 from scipy import ndimage
 
 from eval.reports.tables import Table, as_markdown
+from eval.scoring.cases import find_cases
+from eval.scoring.datasets import find_sets
+from eval.scoring.degraded import degraded_table, write_inputs
+from eval.scoring.protocol import Protocol
 from eval.scoring.screens import draw_screens
 from fsr_jax.api import upscale
-from fsr_jax.cli.console import Parser, comma_separated, positive_integer, run_command
+from fsr_jax.cli.console import Parser, comma_separated, named, positive_integer, run_command
+from fsr_jax.errors import require
 from fsr_jax.imaging.metrics import psnr, scored_luma, whole_multiple
 from fsr_jax.imaging.montage import side_by_side
 from fsr_jax.imaging.resize import make_lr
 from fsr_jax.io.folders import find_images
 from fsr_jax.io.reading import read_rgb8
 from fsr_jax.io.writing import write_image
-from fsr_jax.methods.registry import SOURCES
-from train.config import read_config
 from train.data.degradations.codecs import saved
 from train.data.degradations.noise import noisy
 from train.data.degradations.resizing import resized
-from train.data.pairs import Pair, Pairs
 from train.data.patches import central_crop
 
 _QUALITIES = (50, 75, 95)
 _NOISE = 2.0  # In 8-bit levels.
 _CROP = 88  # In input pixels.
-_REAL_CROP = 312  # In pixels of the result.
-_TILE = 480
 _SHOWN = 256  # In pixels of the result.
 
 Cases = list[tuple[np.ndarray, np.ndarray]]
@@ -46,11 +44,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="python -m eval.robustness", description=__doc__)
     add = parser.add_argument
     add(
-        "kind", choices=("jpeg", "filters", "real"), help="real is blur, noise and codecs at random"
+        "kind", choices=("jpeg", "filters", "real"), help="real is blur, noise, aliasing and codecs"
     )
     add("--data", type=Path, required=True, metavar="DIR", help="a folder of images")
     add("--scale", type=comma_separated(positive_integer), default="4", help="such as 2,4")
-    add("--out", type=Path, metavar="DIR", help="for the worst image of each row of filters")
+    add("--out", type=Path, metavar="DIR", help="for real's inputs, or the filters' worst images")
+    add = parser.add_argument_group("for real").add_argument
+    add("--inputs", type=Path, metavar="DIR", help="LR images, or a folder of them for each kind")
+    add("--peer", **named(str, "MODULE:FUNCTION"), help="other upscalers, as function(lr, scale)")
+    add("--lpips", action="store_true", help="add LPIPS, and leave out the rows of fixed sources")
     return run_command(parser, _measure, argv)
 
 
@@ -65,12 +67,15 @@ def overshoot(result: np.ndarray, hr: np.ndarray, scale: int) -> float:
 
 
 def _measure(arguments: argparse.Namespace) -> None:
-    images = [read_rgb8(path) for path in find_images(arguments.data)]
+    is_real = arguments.kind == "real"
+    for option in ("inputs", "peer", "lpips"):
+        require(is_real or not vars(arguments)[option], f"--{option} goes with real")
+    images = [] if is_real else [read_rgb8(path) for path in find_images(arguments.data)]
     for scale in arguments.scale:
-        if arguments.kind == "jpeg":
+        if is_real:
+            table = _real_table(arguments, scale)
+        elif arguments.kind == "jpeg":
             table = _jpeg_table(images, scale)
-        elif arguments.kind == "real":
-            table = _real_table(images, scale)
         else:
             table = _filters_table(images, scale, arguments.out)
         print(as_markdown(table), flush=True)
@@ -83,25 +88,24 @@ def _jpeg_table(images: Sequence[np.ndarray], scale: int) -> Table:
         pairs = [
             (saved(make_lr(hr, scale), format="JPEG", quality=quality), hr) for hr in hr_images
         ]
-        default = _method("fsr", scale, source="compressed", quality=quality)
-        methods = _method("bicubic", scale), _method("fsr", scale), default
+        clean = _method("fsr", scale, source="clean")
+        methods = _method("bicubic", scale), clean, _method("fsr", scale)
         scores = [[psnr(each(lr), true, scale) for lr, true in pairs] for each in methods]
         table.append([str(quality), *(f"{np.mean(each):.2f}" for each in scores)])
     return table
 
 
-def _real_table(images: Sequence[np.ndarray], scale: int) -> Table:
-    operations = read_config("x4_real").operations
-    pairs = Pairs(_REAL_CROP // scale, scale, operations).for_validation(
-        [Pair(None, x) for x in images]
-    )
-    methods = [_method("bicubic", scale), *(_method("fsr", scale, source=x) for x in SOURCES)]
-    plain, *ours = np.array([[psnr(run(lr), hr, scale) for lr, hr in pairs] for run in methods])
-    rows = [
-        [name, f"{np.mean(x - plain):+.2f}", f"{np.min(x - plain):+.2f}"]
-        for name, x in zip(SOURCES, ours, strict=True)
-    ]
-    return [[f"x{scale}, source", f"Mean gain over {plain.mean():.2f}", "Least gain"], *rows]
+def _real_table(arguments: argparse.Namespace, scale: int) -> Table:
+    images, *others = find_sets(arguments.data)
+    require(not others, f"{arguments.data} holds several sets; give one")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = arguments.inputs or (arguments.out or Path(scratch)) / f"x{scale}"
+        if not arguments.inputs:
+            is_within = folder.resolve().is_relative_to(images.folder.resolve())
+            require(not is_within, f"{folder} is within {images.folder}; give another --out")
+            find_cases([images], Protocol(scale))  # Fails now on an image that cannot be scored.
+            write_inputs(images, scale, folder)
+        return degraded_table(images, scale, folder, arguments.peer, arguments.lpips)
 
 
 def _filters_table(images: Sequence[np.ndarray], scale: int, out: Path | None) -> Table:
@@ -142,8 +146,7 @@ def _inputs(images: Sequence[np.ndarray], scale: int) -> Iterator[tuple[str, Cas
 
 
 def _method(name: str, scale: int, **choice: Any) -> Upscale:
-    # Few sizes occur here, so tiles that fit them exactly save more time than they compile for.
-    return functools.partial(upscale, scale=scale, method=name, tile=_TILE, **choice)
+    return functools.partial(upscale, scale=scale, method=name, **choice)
 
 
 if __name__ == "__main__":

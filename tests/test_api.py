@@ -131,7 +131,7 @@ def test_options_reach_the_collage():
         (np.zeros((4, 4)), {"source": "jpeg"}, "unknown source 'jpeg'"),
         (np.zeros((4, 4)), {"quality": 90}, "goes with source"),
         (np.zeros((4, 4)), {"source": "compressed", "quality": 101}, "from 0 to 100"),
-        (np.zeros((4, 4)), {"scale": 17}, "up to 16"),
+        (np.zeros((4, 4)), {"scale": 17}, "from 1 to 16"),
         (np.zeros((4, 4)), {"sharpen": 1}, "unknown option 'sharpen'"),
         (np.zeros((4, 4)), {"radius": 0}, "radius must be positive"),
         (np.zeros((4, 4)), {"tile": 0}, "tile must be"),

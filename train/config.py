@@ -12,9 +12,9 @@ from fsr_jax.errors import require
 from fsr_jax.methods.model import ModelSettings
 from fsr_jax.methods.registry import METHODS, MODELS
 from fsr_jax.schema import from_plain, to_plain
-from train.config_files import merged, read_plain, read_preset, with_overrides
+from train.config_files import merged, read_degradation, read_plain, read_preset, with_overrides
 from train.data.degradations import Operation
-from train.losses import Absolute, Term
+from train.losses import Absolute, LossItem
 
 if TYPE_CHECKING:
     from train.engine.stage import Task
@@ -24,7 +24,11 @@ _TASK_KEYS = (
     *("error_stage.loss", "recovery_stage.loss", "error_stage.reuse", "recovery_stage.reuse"),
     *("data.far_share", "data.base", "data.degradations"),
 )
-_STAGES = {"error_network": "error_stage", "recovery_network": "recovery_stage"}
+_STAGES = {
+    "error_network": "error_stage",
+    "judge_network": "error_stage",
+    "recovery_network": "recovery_stage",
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,7 +36,7 @@ class StageConfig:
     steps: int = 1000  # 0 leaves the stage's network as it starts.
     batch_size: int = 8  # Over all devices.
     patch_size: int = 32  # In LR pixels.
-    loss: tuple[Term, ...] = (Absolute(),)
+    loss: tuple[LossItem, ...] = (Absolute(),)
     optimiser: str = "muon"  # Or adam.
     learning_rate: float = 6e-3  # The peak rate, which then falls linearly to zero.
     halving_steps: int = 0  # If given, the rate halves this often, in place of that fall.
@@ -91,6 +95,7 @@ class Config:
     recovery_stage: StageConfig = StageConfig()  # Is run once for each round.
     chroma_weight: float = 0.3  # Of an error in chroma against one in luma, in the loss.
     checkpoint_steps: int = 1000  # From one checkpoint and validation to the next.
+    float16: bool = False  # Whether the weights file is stored in it, at half the size.
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -119,7 +124,7 @@ class Config:
         name = self.model.degradation
         if self.data.degradations:
             return self.data.degradations
-        return from_plain(tuple[Operation, ...], read_preset("degradation", name), name)
+        return from_plain(tuple[Operation, ...], read_degradation(name), name)
 
     @property
     def stage_names(self) -> list[str]:
@@ -133,10 +138,11 @@ class Config:
     def as_plain(self) -> dict[str, Any]:
         """The settings that decide a run's result, on whatever hardware."""
         plain = to_plain(self) | {"model": self.model.as_plain()}
-        for name in _STAGES.values():
+        for name in set(_STAGES.values()):
             del plain[name]["bfloat16"]
         data = plain["data"]
-        del data["source"], data["validation"], data["workers"], plain["checkpoint_steps"]
+        del data["source"], data["validation"], data["workers"]
+        del plain["checkpoint_steps"], plain["float16"]
         # A folder of results is known by its content, as the data is.
         data["base"] = "a folder" if self.data.base_folder else self.data.base
         if "data.degradations" in self.task.keys:
@@ -145,7 +151,7 @@ class Config:
 
 
 def unused_keys(method: str) -> list[str]:
-    stages = [stage for network, stage in _STAGES.items() if network not in MODELS[method].settings]
+    stages = sorted({*_STAGES.values()} - {_STAGES.get(each) for each in MODELS[method].settings})
     return [*stages, *(key for key in _TASK_KEYS if key not in _task(method).keys)]
 
 

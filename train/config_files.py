@@ -54,6 +54,20 @@ def read_preset(kind: str, name: str) -> Any:
     return _parse(known[name].read_bytes(), str(known[name]))
 
 
+def read_degradation(name: str) -> Any:
+    """A named list of operations. Within it, `operations: NAME` stands for another."""
+
+    def expanded(operations: Any) -> Any:
+        if isinstance(operations, str):
+            return read_degradation(operations)
+        return [
+            each | {"operations": expanded(each["operations"])} if "operations" in each else each
+            for each in operations
+        ]
+
+    return expanded(read_preset("degradation", name))
+
+
 def with_overrides(plain: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
     for override in overrides:
         key, equals, text = override.partition("=")

@@ -10,6 +10,7 @@ from jaxtyping import Array, Float
 
 from fsr_jax.errors import require
 from fsr_jax.imaging.colour import to_opponent
+from fsr_jax.methods.model import Params
 from fsr_jax.schema import Plugin
 
 LOSSES = {
@@ -19,6 +20,8 @@ LOSSES = {
     "l2": "train.losses:L2",
     "charbonnier": "train.losses:Charbonnier",
     "fft": "train.losses:Fft",
+    "perceptual": "train.network_losses:Perceptual",
+    "adversarial": "train.network_losses:Adversarial",
 }
 
 Patches = Float[Array, "b h w 3"]
@@ -27,7 +30,9 @@ _FAINT_ERROR = 1e-3  # Keeps the root's gradient finite on a flat patch.
 
 
 @dataclasses.dataclass(frozen=True)
-class Term(Plugin, abc.ABC):
+class LossItem(Plugin):
+    """One item of `STAGE.loss`: a `Term` or a `NetworkTerm`."""
+
     registry: ClassVar = LOSSES
 
     weight: float = 1.0
@@ -35,16 +40,41 @@ class Term(Plugin, abc.ABC):
     def __post_init__(self) -> None:
         require(self.weight >= 0, "weight must not be negative")
 
+
+class Term(LossItem, abc.ABC):
     @abc.abstractmethod
     def __call__(self, sr: Patches, hr: Patches, chroma_weight: float) -> Float[Array, ""]:
         """A mean over the patches, since each device takes some of them."""
 
 
+class NetworkTerm(LossItem, abc.ABC):
+    """Its network's parameters are either fixed, or trained beside the model's."""
+
+    def fixed_params(self) -> Params:
+        return {}
+
+    def trained_params(self, key: Array) -> Params:
+        return {}
+
+    @abc.abstractmethod
+    def terms(self, params: Params, sr: Patches, hr: Patches) -> dict[str, Array]:
+        """Named means over the patches, with the weight applied."""
+
+
+def network_terms(losses: Sequence[LossItem]) -> dict[str, NetworkTerm]:
+    """A step has their parameters beside the model's, under these names."""
+    return {each.type_name: each for each in losses if isinstance(each, NetworkTerm)}
+
+
 def weighted_terms(
-    terms: Sequence[Term], sr: Patches, hr: Patches, chroma_weight: float
+    losses: Sequence[LossItem], sr: Patches, hr: Patches, chroma_weight: float, params: Params
 ) -> dict[str, Array]:
     """The loss is their sum."""
-    return {term.type_name: term.weight * term(sr, hr, chroma_weight) for term in terms}
+    plain = (each for each in losses if isinstance(each, Term))
+    terms = {each.type_name: each.weight * each(sr, hr, chroma_weight) for each in plain}
+    for name, each in network_terms(losses).items():
+        terms |= each.terms(params[name], sr, hr)
+    return terms
 
 
 @dataclasses.dataclass(frozen=True)

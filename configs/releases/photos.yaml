@@ -5,6 +5,8 @@
 - {name: fsr-compressed_x4, config: x4_compressed, init: fsr_x4, time: 4}
 - {name: fsr-compressed_x2, config: x2_compressed, init: fsr_x2, time: 4}
 - {name: fsr-real_x4, config: x4_real, init: fsr-compressed_x4, time: 14}
+- {name: fsr-texture_x4, config: x4_texture, init: fsr-real_x4, time: 6}
+- {name: judge_x4, config: judge_x4, time: 3}
 - {name: pnp_x4, config: pnp_x4, init: fsr_x4, time: 8}
 - {name: recover_x4, config: recover_x4, time: 4}
 - {name: recover_x2, config: recover_x2, init: recover_x4, time: 2}

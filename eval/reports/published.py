@@ -1,13 +1,13 @@
 """Other people's figures: luma PSNR on the four standard sets, with bicubic inputs.
 
-SelfExSR, VDSR and EDSR are as Table 2 of the fractal paper prints them. RLFN and IMDN are their
-authors' figures, for networks of about our size.
+SelfExSR, VDSR and EDSR are as Table 2 of the fractal paper prints them. The others are their
+authors' figures, for networks of about our size. SMFANet+'s are those of its training on DF2K.
 """
 
 # The standard sets, in the order in which papers print them, and how many images each has.
 STANDARD_SETS = {"Set5": 5, "Set14": 14, "B100": 100, "Urban100": 100}
 
-_ROWS = {
+_ROWS: dict[float, dict[str, tuple[float, ...]]] = {
     2: {
         "SelfExSR": (36.49, 32.22, 31.18, 29.54),
         "VDSR": (37.53, 33.03, 31.90, 30.76),
@@ -26,13 +26,16 @@ _ROWS = {
         "SelfExSR": (30.31, 27.40, 26.84, 24.79),
         "VDSR": (31.35, 28.01, 27.29, 25.18),
         "RLFN": (32.24, 28.62, 27.60, 26.17),
+        "SMFANet+": (32.51, 28.87, 27.74, 26.56),
+        "ESC-FP": (32.56, 28.87, 27.75, 26.90),
+        "PFT-light": (32.63, 28.97, 27.78, 27.20),
         "EDSR": (32.46, 28.80, 27.71, 26.64),
         "the fractal paper": (32.48, 28.84, 27.72, 26.64),
     },
 }
 
 
-def published_rows(scale: int, counts: dict[str, int]) -> list[list[str]]:
+def published_rows(scale: float, counts: dict[str, int]) -> list[list[str]]:
     """Rows for sets with these counts of images. Only a whole standard set gets a figure."""
     whole = [name for name, count in counts.items() if STANDARD_SETS.get(name) == count]
     rows = []

@@ -9,7 +9,6 @@ import numpy as np
 from eval.scoring.datasets import Dataset
 from eval.scoring.protocol import Protocol
 from fsr_jax.errors import require
-from fsr_jax.imaging.metrics import make_pair, whole_multiple
 from fsr_jax.io.pairing import find_pairs, listed, suits_scale
 from fsr_jax.io.reading import open_image, read_rgb8
 
@@ -23,14 +22,18 @@ class Case(NamedTuple):
     protocol: Protocol
 
     @property
+    def hr_size(self) -> tuple[int, int]:
+        height, width = (side - side % self.protocol.ratio.numerator for side in self.size)
+        return height, width
+
+    @property
     def lr_size(self) -> tuple[int, int]:
-        return self.size[0] // self.protocol.scale, self.size[1] // self.protocol.scale
+        height, width = (int(side / self.protocol.ratio) for side in self.hr_size)
+        return height, width
 
     def pair(self) -> tuple[np.ndarray, np.ndarray]:
-        image = read_rgb8(self.path)
-        if self.supplied:
-            return read_rgb8(self.supplied), whole_multiple(image, self.protocol.scale)
-        return make_pair(image, self.protocol.scale)
+        hr = self.protocol.cropped(read_rgb8(self.path))
+        return read_rgb8(self.supplied) if self.supplied else self.protocol.input_for(hr), hr
 
 
 def find_cases(sets: Sequence[Dataset], protocol: Protocol) -> list[Case]:
@@ -60,7 +63,7 @@ def _supplied_inputs(images: Dataset, protocol: Protocol, sets: int) -> dict[Pat
     return find_pairs(list(images.images.values()), folder, protocol.scale)
 
 
-def folder_for(name: str, folder: Path, sets: int, scale: int) -> Path:
+def folder_for(name: str, folder: Path, sets: int, scale: float) -> Path:
     """Where `folder` holds a set's files: in a folder of that name or, for one set, in itself."""
     require(folder.is_dir(), f"no such folder: {folder}")
     named = [

@@ -6,7 +6,8 @@ import io
 import signal
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import NoReturn, TypeVar
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
 
 from fsr_jax.errors import InputError
 
@@ -38,6 +39,24 @@ def comma_separated(kind: Callable[[str], Item]) -> Callable[[str], list[Item]]:
         return list(dict.fromkeys(items))
 
     return parse
+
+
+def named(kind: Callable[[str], Item], form: str) -> dict[str, Any]:
+    """What `add_argument` needs for any number of NAME=VALUE pairs."""
+
+    def parse(text: str) -> tuple[str, Item]:
+        name, _, value = text.partition("=")
+        if not (name.strip() and value):
+            raise argparse.ArgumentTypeError(f"'{text}' is not NAME={form}")
+        return name.strip(), kind(value)
+
+    pairs = {"action": "extend", "nargs": "+", "default": []}
+    return pairs | {"type": parse, "metavar": f"NAME={form}"}
+
+
+def user_path(text: str) -> Path:
+    """A shell leaves ~ as it is after NAME=."""
+    return Path(text).expanduser()
 
 
 def number_or(other: Callable[[str], object]) -> Callable[[str], object]:

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fsr_jax.cli.console import Parser, number_or, positive_integer, run_command
-from fsr_jax.cli.startup import prepare_for_jax
+from fsr_jax.cli.startup import keep_memory, prepare_for_jax
 from fsr_jax.io.formats import FORMATS
-from fsr_jax.methods.registry import METHODS, SOURCES
+from fsr_jax.methods.registry import AUTO, METHODS, SOURCES
 
 _FORCE = "overwrite existing files, though never an input"
+_TEXTURE = "from faithful (0, the default) to crisp"
+_DENOISE = "how strongly to remove noise and artefacts (default: judged from the pixels)"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     _add_recover_arguments(commands.add_parser("recover", help="improve another tool's result"))
     _add_encode_arguments(commands.add_parser("encode", help="write an image's fractal code"))
     _add_decode_arguments(commands.add_parser("decode", help="draw a fractal code at any scale"))
+    _add_export_arguments(commands.add_parser("export", help="write a method as an ONNX model"))
     commands.add_parser("info", help="list devices, methods and shipped weights")
     return run_command(parser, _dispatch, argv)
 
@@ -32,7 +35,7 @@ def _add_upscale_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", help="a file, a folder or - (default: NAME_x4.EXT beside each input)")
     formats = [suffix[1:] for suffix in FORMATS]
     add("--format", type=str.lower, choices=formats, help="of the outputs (default: each input's)")
-    add("--scale", type=float, help="how many times larger: above 1, up to 16 (default: 4)")
+    add("--scale", type=float, help="how many times larger, up to 16; 1 only cleans (default: 4)")
     add("--width", type=positive_integer, metavar="N", help="upscale to this width instead")
     add("--height", type=positive_integer, metavar="N", help="or height; with both, fit within")
     add("--method", help=f"{methods}. Default: fsr; with --blur or --noise, pnp-recovery")
@@ -46,7 +49,9 @@ def _add_upscale_arguments(parser: argparse.ArgumentParser) -> None:
     add("--depth", action="store_true", help="the inputs are depth or disparity frames")
     add("--fill-holes", action="store_true", help="with --depth, guess where there is no reading")
     add("--weights", type=Path, metavar="FILE", help="weights to use in place of the shipped ones")
-    add("--source", choices=SOURCES, help="which shipped weights (default: by the file's format)")
+    add("--source", choices=(AUTO, *SOURCES), help="which shipped weights (default: by the pixels)")
+    add("--denoise", type=float, metavar="0..1", help=_DENOISE)
+    add("--texture", type=float, metavar="0..1", help=_TEXTURE)
     add("--alpha", choices=["separate"], help="alpha is data, such as gloss, and hides nothing")
     add("--wrap", action="store_true", help="keep a repeating texture seamless")
     add("--compare", action="store_true", help="also write NAME_compare.png, beside bicubic")
@@ -67,6 +72,7 @@ def _add_recover_arguments(parser: argparse.ArgumentParser) -> None:
     add("--base", type=Path, required=True, metavar="SR", help="the tool's result")
     add("-o", "--output", type=Path, metavar="FILE", help="default: NAME_recovered.EXT beside SR")
     add("--weights", type=Path, metavar="FILE", help="weights to use in place of the shipped ones")
+    add("--denoise", type=float, metavar="0..1", help=_DENOISE)
     add("--show", type=Path, metavar="FILE.png", help="also draw what was recovered")
     add("--tile", type=positive_integer, metavar="N", help="tile side; smaller takes less memory")
     add("--force", action="store_true", help=_FORCE)
@@ -98,8 +104,21 @@ def _add_decode_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-passes", type=int, metavar="N", help="or after this many passes (default: 100)")
 
 
+def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", type=Path, required=True, metavar="FILE.onnx")
+    add("--method", default="cnn", help="default: cnn")
+    add("--scale", type=positive_integer, default=4, help="default: 4")
+    add("--weights", type=Path, metavar="FILE", help="weights to use in place of the shipped ones")
+    add("--source", choices=SOURCES, help="which shipped weights (default: clean)")
+    add("--denoise", type=float, metavar="0..1", help="from clean to real, in place of a source")
+    add("--texture", type=float, default=0, metavar="0..1", help=_TEXTURE)
+    add("--force", action="store_true", help=_FORCE)
+
+
 def _dispatch(arguments: argparse.Namespace) -> int:
     prepare_for_jax()
+    keep_memory()
     # Imported late, so that help and mistyped arguments do not wait for JAX.
     return pkgutil.resolve_name(f"fsr_jax.cli.{arguments.command}:run")(arguments)
 

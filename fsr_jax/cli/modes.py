@@ -19,9 +19,11 @@ from fsr_jax.inference.passes import Request, choose_passes
 from fsr_jax.inference.values import as_colours
 from fsr_jax.io.image_file import ImageFile
 from fsr_jax.io.writing import Frame
-from fsr_jax.methods.registry import find_method
 
-_NOT_FOR_DEPTH = "method", "source", "blur", "noise", "wrap", "alpha", "width", "height"
+_NOT_FOR_DEPTH = (
+    *("method", "source", "denoise", "texture", "blur", "noise"),
+    *("wrap", "alpha", "width", "height"),
+)
 
 
 class Mode(NamedTuple):
@@ -36,8 +38,10 @@ def for_photos(arguments: argparse.Namespace, output_size: OutputSize) -> Mode:
     require(not (arguments.weights and arguments.source), "give --weights or --source, not both")
     given = {name: vars(arguments)[name] for name in ("blur", "noise")}
     options = {name: value for name, value in given.items() if value is not None}
-    request = Request(arguments.method, arguments.weights, arguments.source, options=options)
-    find_method(request.method_name)
+    strengths = {"denoise": arguments.denoise, "texture": arguments.texture or 0}
+    request = Request(
+        arguments.method, arguments.weights, arguments.source, None, options, **strengths
+    )
     # A wrong option or weights file is one error, not one for each image.
     knows_scale = not (output_size.width or output_size.height)
     if (arguments.weights and knows_scale) or (options and not arguments.weights):

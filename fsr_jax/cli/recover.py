@@ -11,7 +11,7 @@ from fsr_jax.errors import about
 from fsr_jax.imaging.alpha import as_rgb8
 from fsr_jax.imaging.montage import side_by_side
 from fsr_jax.inference.channels import check_pixels
-from fsr_jax.inference.recovery import apply_to_base, load_recovery, scale_of
+from fsr_jax.inference.recovery import apply_to_base, cleaned, load_recovery, scale_of
 from fsr_jax.io.formats import check_size
 from fsr_jax.io.reading import as_photo, open_image
 from fsr_jax.io.writing import write_image
@@ -37,7 +37,8 @@ def run(arguments: argparse.Namespace) -> int:
     with about(base.path, "recover"):
         for pixels in images:
             check_pixels(pixels)
-        result = apply_to_base(upscaler, *images, arguments.tile, progress_bar("tile"))
+        clean, found = cleaned(images[0], arguments.weights, arguments.denoise)
+        result = apply_to_base(upscaler, clean, images[1], arguments.tile, progress_bar("tile"))
     # Upscalers often drop an image's profile and EXIF, which the LR one still has.
     same_colours = (lr.bands.colour > 1) == (result.shape[-1] > 2)
     is_bare = not (base.metadata.profile or base.metadata.exif or base.metadata.geo_tags)
@@ -46,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     unread = tuple(dict.fromkeys([*own.unread, *base.metadata.unread]))
     described = dataclasses.replace(described, metadata=dataclasses.replace(own, unread=unread))
     notes = write_image(output, result, described)
-    print("; ".join([f"{base.path} -> {output} ({width}x{height})", *notes]))
+    print("; ".join([f"{base.path} -> {output} ({width}x{height})", *found, *notes]))
     if arguments.show:
         write_image(arguments.show, _drawing(as_rgb8(images[1]), as_rgb8(result)))
         print(f"Drew what was recovered in {arguments.show}")

@@ -2,9 +2,11 @@
 
 import atexit
 import contextlib
+import ctypes
 import gc
 import glob
 import os
+import platform
 import re
 import warnings
 from pathlib import Path
@@ -14,6 +16,7 @@ import platformdirs
 
 _CACHE_BYTES = 256 * 2**20
 _OBJECTS_BETWEEN_SWEEPS = 100_000
+_MALLOC_OPTIONS = {-1: 2**29, -4: 0, -8: 1}  # M_TRIM_THRESHOLD, M_MMAP_MAX and M_ARENA_MAX.
 _UNREADABLE = re.compile("Error reading persistent compilation cache entry for '(.+?)'")
 
 _show_warning = warnings.showwarning
@@ -39,6 +42,13 @@ def _keep_compilations() -> None:
     warnings.filterwarnings("ignore", "Error writing persistent compilation cache")
     warnings.filterwarnings("always", _UNREADABLE.pattern)
     warnings.showwarning = _show_or_mend
+
+
+def keep_memory() -> None:
+    """glibc would give each tile's memory back, and getting it again takes a fifth of the time."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in _MALLOC_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def _show_or_mend(message: Warning | str, *where: Any, **more: Any) -> None:

@@ -2,16 +2,20 @@
 
 import argparse
 import dataclasses
+import functools
 import math
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 from tqdm import tqdm
 
 from fsr_jax.cli.console import progress_bar, report
 from fsr_jax.cli.jobs import STREAM, Job, Naming, check_free, plan
 from fsr_jax.cli.modes import Mode, for_depth, for_photos
+from fsr_jax.cli.pipeline import run_overlapped
 from fsr_jax.errors import InputError, about, require
 from fsr_jax.inference.output_size import OutputSize
 from fsr_jax.io.atomic import check_writable, write_atomically
@@ -24,7 +28,7 @@ from fsr_jax.io.writing import Frame, check_exact, check_holds, encode
 # The options that decide a result.
 _STAMPED = (
     *("method", "blur", "noise", "depth", "fill_holes", "weights", "source", "alpha", "wrap"),
-    "tile",
+    *("tile", "denoise", "texture"),
 )
 _SIDECARS = ".tfw", ".pgw", ".jgw", ".wld", ".xmp"
 
@@ -38,6 +42,17 @@ class _Run:
     options: str  # Their digest.
 
 
+class _Work(NamedTuple):
+    """A job on its way."""
+
+    files: Sequence[ImageFile]
+    stamp: Stamp
+    named: Path  # What gives the format.
+    first: np.ndarray | None = None  # The first frame's pixels, unless the job is to be skipped.
+    frames: Sequence[Frame] = ()
+    notes: Sequence[str] = ()
+
+
 def run(arguments: argparse.Namespace) -> int:
     fitted = arguments.width or arguments.height
     require(arguments.scale is None or not fitted, "give --scale, or --width and --height")
@@ -49,32 +64,23 @@ def run(arguments: argparse.Namespace) -> int:
     shared = _Run(arguments, size, naming, mode, _options_digest(arguments, size))
     for problem in problems:
         report(problem)
-    failed = bool(problems)
-    for job in progress_bar("file")(jobs):
-        try:
-            tqdm.write(_upscale_file(job, shared), sys.stderr if job.output == STREAM else None)
-        # Whatever goes wrong with one file, the others go on.
-        except Exception as error:
-            failed = True
-            with tqdm.external_write_mode():
-                report(error if isinstance(error, InputError) else _unforeseen(job, error))
+    read, upscale = functools.partial(_read, shared), functools.partial(_upscale, shared)
+    write = functools.partial(_write, shared)
+    is_done = run_overlapped(jobs, read, upscale, write, _fail, progress_bar("file"))
     for note in notes:
         print(note)
-    return int(failed)
+    return int(bool(problems) or not is_done)
 
 
-def _upscale_file(job: Job, run: _Run) -> str:
-    """Does one job, and returns the line that says so."""
+def _read(run: _Run, job: Job) -> _Work:
+    """Fails before any long work if the job cannot be done."""
     arguments, content = run.arguments, sys.stdin.buffer.read() if job.source == STREAM else None
     files = open_frames(job.source, content)
     stamp = Stamp(digest(content or job.source.read_bytes()), run.options)
     if not (arguments.force or job.named) and stamp_of(job.output) == stamp:
-        if arguments.compare and stamp_of(job.comparison) != stamp:
-            check_free(job.comparison, force=False)
-            _write_comparison(job, files[0], run.mode, stamp)
-        return f"{job.source}: skipped, as {job.output} is already there"
+        return _Work(files, stamp, job.output)
     require(not job.conflict, f"cannot upscale {job.source}: {job.conflict}")
-    named = job.output  # What gives the format.
+    named = job.output
     if job.output == STREAM:
         require(not sys.stdout.isatty(), "standard output is a terminal; redirect it, or give -o")
         own = next((suffix for suffix, kind in FORMATS.items() if kind.name == files[0].kind), "")
@@ -83,34 +89,58 @@ def _upscale_file(job: Job, run: _Run) -> str:
         for output in job.outputs(arguments.compare):
             check_free(output, arguments.force)
     _check_limits(job, files, named, run)
-
-    frames, notes, first = [], list[str](), files[0].pixels()
+    first = files[0].pixels()
     if arguments.depth:
         check_exact(named, first.dtype)
     if job.output != STREAM:
         check_writable(job.output)
-    for file in files:
-        pixels = first if file is files[0] else file.pixels()
+    return _Work(files, stamp, named, first)
+
+
+def _upscale(run: _Run, job: Job, work: _Work) -> _Work:
+    if work.first is None:
+        return work
+    frames, notes = [], list[str]()
+    for file in work.files:
+        pixels = work.first if file is work.files[0] else file.pixels()
         # The frames of an animation are judged as one, so that nothing flickers.
-        judged = pixels if file.metadata.delay is None else first
+        judged = pixels if file.metadata.delay is None else work.first
         with about(job.source, "upscale"):
             frame, found = run.mode.run(file, pixels, judged)
         frames.append(frame)
         notes += found
+    return work._replace(first=None, frames=frames, notes=notes)
+
+
+def _write(run: _Run, job: Job, work: _Work) -> None:
+    files, stamp, named, frames = work.files, work.stamp, work.named, work.frames
+    if not frames:
+        if run.arguments.compare and stamp_of(job.comparison) != stamp:
+            check_free(job.comparison, force=False)
+            _write_comparison(job, files[0], run.mode, stamp)
+        tqdm.write(f"{job.source}: skipped, as {job.output} is already there")
+        return
     result, changes = encode(named, frames)
-    notes += [*changes, *_sidecar_notes(job.source)]
+    notes = [*work.notes, *changes, *_sidecar_notes(job.source)]
     if job.output == STREAM:
         sys.stdout.buffer.write(result)
         sys.stdout.buffer.flush()
     else:
         write_atomically(job.output, stamped(result, format_of(named), stamp))
-    if arguments.compare:
+    if run.arguments.compare:
         _write_comparison(job, files[0], run.mode, stamp)
         notes.append(f"compared with bicubic in {job.comparison}")
     height, width, _ = frames[0].pixels.shape
     count = f", {len(frames)} frames" if frames[1:] else ""
-    line = f"{job.source} -> {job.output} ({width}x{height}{count})"
-    return "; ".join([line, *dict.fromkeys(notes)])
+    line = "; ".join(
+        [f"{job.source} -> {job.output} ({width}x{height}{count})", *dict.fromkeys(notes)]
+    )
+    tqdm.write(line, sys.stderr if job.output == STREAM else None)
+
+
+def _fail(job: Job, error: Exception) -> None:
+    with tqdm.external_write_mode():
+        report(error if isinstance(error, InputError) else _unforeseen(job, error))
 
 
 def _check_limits(job: Job, files: Sequence[ImageFile], named: Path, run: _Run) -> None:

@@ -13,13 +13,18 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float
 
 from fsr_jax.errors import require, require_at_most
 from fsr_jax.fractal.blocks import blend_blocks, centre, overlapping_blocks
 from fsr_jax.fractal.decode import Code, decode
-from fsr_jax.fractal.search import Matches, search
+from fsr_jax.fractal.search import Matches, fit_domains, search
 from fsr_jax.imaging.resize import KERNEL_RADIUS, resize
+
+# A cell is searched only if a range in it varies by this much, and in a later round only if the
+# cell has changed by as much. Both are RMS values.
+_SMOOTH, _SETTLED = 3 / 255, 1.5 / 255
 
 
 @dataclasses.dataclass(frozen=True)
@@ -111,17 +116,55 @@ class Collages(NamedTuple):
     unexplained: Array  # The fraction of the ranges' variance that the matches miss, 0 to 1.
 
 
-def make_collages(plane: Float[Array, "h w"], settings: CollageSettings) -> Collages:
-    """Redraws a luma plane in 0 to 1, of any size, once for each contraction ratio."""
+class Found(NamedTuple):
+    plane: Array  # That was searched, in whole cells.
+    corners: tuple[Array, ...]  # Of each range's domains, for each contraction ratio.
+
+
+def make_collages(
+    plane: Float[Array, "h w"], settings: CollageSettings, earlier: Found | None = None
+) -> tuple[Collages, Found]:
+    """Redraws a luma plane in 0 to 1, of any size, once for each contraction ratio.
+
+    Given what was found in an `earlier` form of the plane, it searches only where that changed.
+    """
     to_whole_cells = [(0, -side % settings.alignment) for side in plane.shape]
-    # Padded outside the jitted part, so that images of similar sizes share its compilation.
-    collages = _whole_cell_collages(jnp.pad(plane, to_whole_cells, mode="symmetric"), settings)
-    return jax.tree.map(lambda part: part[: plane.shape[0], : plane.shape[1]], collages)
+    padded = jnp.pad(plane, to_whole_cells, mode="symmetric")
+    # Padded outside the jitted parts, so that images of similar sizes share their compilation.
+    found = Found(
+        padded, _find_domains(padded, earlier or _nothing_found(padded, settings), settings)
+    )
+    collages = _whole_cell_collages(found, settings)
+    return jax.tree.map(lambda part: part[: plane.shape[0], : plane.shape[1]], collages), found
+
+
+def _nothing_found(plane: Array, settings: CollageSettings) -> Found:
+    """In place of None, so that all rounds share one compiled search."""
+    grid = [side // (settings.stride * settings.reduction) for side in plane.shape]
+    corners = np.zeros((*grid, settings.matches, 2), np.int32)
+    never = np.full(plane.shape, np.inf, np.float32)
+    return Found(*jax.device_put((never, (corners,) * len(settings.shrunk_cells))))
 
 
 @functools.partial(jax.jit, static_argnames="settings")
-def _whole_cell_collages(plane: Array, settings: CollageSettings) -> Collages:
-    per_ratio = [_collage(plane, side, settings) for side in settings.shrunk_cells]
+def _find_domains(plane: Array, earlier: Found, settings: CollageSettings) -> tuple[Array, ...]:
+    def cells(grid: Array, side: int) -> Array:
+        return grid.reshape(len(grid) // side, side, -1, side)
+
+    ranges, cell = _ranges(plane, settings), settings.cell
+    is_rough = cells((centre(ranges)[0] ** 2).mean(axis=-1), cell).max(axis=(1, 3)) > _SMOOTH**2
+    is_new = cells((plane - earlier.plane) ** 2, settings.alignment).mean(axis=(1, 3)) > _SETTLED**2
+    renewed = is_new.repeat(cell, 0).repeat(cell, 1)[..., None, None]
+    return tuple(
+        jnp.where(renewed, _search(ranges, plane, side, settings, is_rough & is_new), corners)
+        for side, corners in zip(settings.shrunk_cells, earlier.corners, strict=True)
+    )
+
+
+@functools.partial(jax.jit, static_argnames="settings")
+def _whole_cell_collages(found: Found, settings: CollageSettings) -> Collages:
+    pairs = zip(settings.shrunk_cells, found.corners, strict=True)
+    per_ratio = [_collage(found.plane, side, corners, settings) for side, corners in pairs]
     return jax.tree.map(lambda *planes: jnp.stack(planes, axis=-1), *per_ratio)
 
 
@@ -133,7 +176,10 @@ def constrained_collage(
     `constrain` is applied after each pass of the fixed-point loop.
     """
     ranges = _ranges(plane, settings)
-    per_ratio = [_match(ranges, plane, side, settings) for side in settings.shrunk_cells]
+    per_ratio = [
+        _match(ranges, plane, side, _search(ranges, plane, side, settings), settings)
+        for side in settings.shrunk_cells
+    ]
     # The ratios' domain planes are laid one below another, each in a slot of one size.
     slot = [side // settings.reduction + settings.window_size for side in plane.shape]
     moved = [
@@ -155,9 +201,9 @@ def constrained_collage(
     return _redraw(plane, matches, stacked_domains, settings, constrain)
 
 
-def _collage(plane: Array, domain_cell: int, settings: CollageSettings) -> Collages:
+def _collage(plane: Array, domain_cell: int, corners: Array, settings: CollageSettings) -> Collages:
     ranges = _ranges(plane, settings)
-    matches = _match(ranges, plane, domain_cell, settings)
+    matches = _match(ranges, plane, domain_cell, corners, settings)
     redrawn = _redraw(
         plane, matches, lambda image: _domain_plane(image, domain_cell, settings), settings
     )
@@ -178,7 +224,20 @@ def _ranges(plane: Array, settings: CollageSettings) -> Array:
     return overlapping_blocks(match_plane, settings.range_size, settings.stride, settings.lead)
 
 
-def _match(ranges: Array, plane: Array, domain_cell: int, settings: CollageSettings) -> Matches:
+def _match(
+    ranges: Array, plane: Array, domain_cell: int, corners: Array, settings: CollageSettings
+) -> Matches:
+    domains = _domain_plane(plane, domain_cell, settings, settings.reduction)
+    return fit_domains(ranges, domains, corners, settings.max_contrast, settings.isometries)
+
+
+def _search(
+    ranges: Array,
+    plane: Array,
+    domain_cell: int,
+    settings: CollageSettings,
+    wanted: Array | None = None,
+) -> Array:
     return search(
         ranges,
         _domain_plane(plane, domain_cell, settings, settings.reduction),
@@ -188,6 +247,7 @@ def _match(ranges: Array, plane: Array, domain_cell: int, settings: CollageSetti
         count=settings.matches,
         max_contrast=settings.max_contrast,
         isometries=settings.isometries,
+        wanted=wanted,
     )
 
 

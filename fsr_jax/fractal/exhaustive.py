@@ -4,9 +4,12 @@ A domain is a block of twice the range's side, averaged over 2x2 pixels. Domains
 along the rows of the area and laid out in *lanes*. A first sweep keeps only each lane's best
 score, which is a plain maximum; the winning lane alone is then searched for the domain itself.
 
-Loops run over what is really there, so arrays may be padded to share one compilation.
+Arrays may be padded to share one compilation. On a CPU, loops run over what is really there, in
+tiles that fit its cache. A GPU would wait for the host at each turn of such a loop, so there they
+have a fixed length, and large tiles.
 """
 
+import math
 from typing import NamedTuple
 
 import jax
@@ -24,6 +27,7 @@ from fsr_jax.fractal.isometries import (
 from fsr_jax.fractal.scoring import Fit, fit_blocks, fit_contrast
 
 _LANE_LENGTH = 16
+_WIDE_BATCH, _WIDE_LANES = 2048, 4096
 
 
 class Area(NamedTuple):
@@ -61,14 +65,21 @@ def search_area(
     area: Area,
     step: int,
     max_contrast: float,
+    bound: tuple[int, ...] | None = None,
 ) -> Best:
-    """Matches the first `count` ranges to domains whose corners are multiples of `step`."""
+    """Matches the first `count` ranges to domains whose corners are multiples of `step`.
+
+    A `bound`, the largest height and width that the area can have, gives the form for a GPU.
+    """
     total, size, _ = ranges.shape
     # Sized so that a batch's running scores stay in a CPU's cache.
     batch, lanes = (256, 512) if size <= 4 else (64, 512)
+    most = math.prod((side - 2 * size) // step + 1 for side in bound or ())
+    if bound:
+        batch, lanes = _WIDE_BATCH, min(_WIDE_LANES, -(-most // _LANE_LENGTH))
     batch = min(batch, total)
     batches = jnp.resize(ranges, (-(-total // batch), batch, size, size))
-    used_batches = (jnp.asarray(count) + batch - 1) // batch
+    used_batches = len(batches) if bound else (jnp.asarray(count) + batch - 1) // batch
     first = -(-area.start // step)
     rows, columns = (area.stop - 2 * size) // step + 1 - first
 
@@ -110,7 +121,8 @@ def search_area(
     wanted = range_parts(_centred(batches))
     nobody = jnp.full(batches.shape[:2], -1.0), jnp.zeros(batches.shape[:2], jnp.int32)
     chunks = jnp.where(used_batches > 0, -(-rows * columns // (lanes * _LANE_LENGTH)), 0)
-    _, winners = jax.lax.fori_loop(0, chunks, sweep, nobody)
+    fixed_chunks = -(-most // (lanes * _LANE_LENGTH))
+    _, winners = jax.lax.fori_loop(0, fixed_chunks if bound else chunks, sweep, nobody)
     shapes = jax.eval_shape(jax.vmap(jax.vmap(match)), batches, winners)
     found = jax.lax.fori_loop(0, used_batches, settle, jax.tree.map(jnp.zeros_like, shapes))
     return jax.tree.map(lambda values: values.reshape(-1, *values.shape[2:])[:total], found)

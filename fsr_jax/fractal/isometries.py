@@ -28,6 +28,12 @@ def every_isometry(blocks: Float[Array, "*b n n"]) -> Float[Array, "*b 8 n n"]:
     return jnp.stack([orient(blocks, each, (-2, -1)) for each in range(ISOMETRIES)], axis=-3)
 
 
+def best_isometry(ranges: Float[Array, "*#b n n"], domains: Float[Array, "*#b n n"]) -> Array:
+    """That in which each domain has the largest |<r, d>| with its centred range."""
+    products = (ranges[..., None, :, :] * every_isometry(domains)).sum(axis=(-2, -1))
+    return jnp.abs(products).argmax(axis=-1)
+
+
 def parity_parts(blocks: Float[Array, "n n *b"]) -> Float[Array, "4 quarter *b"]:
     """Each block as four parts that flips only negate: even-even, even-odd, odd-even, odd-odd.
 

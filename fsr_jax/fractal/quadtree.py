@@ -76,14 +76,21 @@ def encode(plane: Float[Array, "h w"], settings: QuadtreeSettings) -> QuadtreeCo
         plane, [(0, extra) for extra in np.subtract(shape, plane.shape)], "symmetric"
     )
     canvas = jnp.pad(mirrored, [(0, extra) for extra in np.mod(np.negative(shape), cell)])
-    code = _encode(canvas, jnp.array(shape), cell, window, settings)
+    is_cpu = jax.default_backend() == "cpu"
+    bound = None if is_cpu else tuple(min(window, side) for side in canvas.shape)
+    code = _encode(canvas, jnp.array(shape), cell, window, settings, bound)
     rows, columns = (side // settings.smallest for side in shape)
     return jax.tree.map(lambda grid: grid[:rows, :columns], code)
 
 
-@functools.partial(jax.jit, static_argnames=("cell", "window", "settings"))
+@functools.partial(jax.jit, static_argnames=("cell", "window", "settings", "bound"))
 def _encode(
-    canvas: Array, extent: Array, cell: tuple[int, int], window: int, settings: QuadtreeSettings
+    canvas: Array,
+    extent: Array,
+    cell: tuple[int, int],
+    window: int,
+    settings: QuadtreeSettings,
+    bound: tuple[int, ...] | None,
 ) -> QuadtreeCode:
     """Codes cell by cell. A cell's window is centred on it, then moved inside the image."""
     phases, sides = pooled_phases(canvas), jnp.array(cell)
@@ -93,7 +100,7 @@ def _encode(
         start = jnp.clip(origin - (window - sides) // 2, 0, jnp.maximum(extent - window, 0))
         area = Area(start, jnp.minimum(start + window, extent))
         pixels = jax.lax.dynamic_slice(canvas, origin, cell)
-        return _split_until_coded(pixels, extent - origin, phases, area, settings)
+        return _split_until_coded(pixels, extent - origin, phases, area, settings, bound)
 
     def joined(cells: Array) -> Array:
         rows, columns, *tail = cells.shape[1:]
@@ -105,7 +112,12 @@ def _encode(
 
 
 def _split_until_coded(
-    pixels: Array, extent: Array, phases: Array, area: Area, settings: QuadtreeSettings
+    pixels: Array,
+    extent: Array,
+    phases: Array,
+    area: Area,
+    settings: QuadtreeSettings,
+    bound: tuple[int, ...] | None,
 ) -> QuadtreeCode:
     unit = settings.smallest
     units = grid_corners(pixels.shape[0] // unit, pixels.shape[1] // unit, unit)
@@ -117,7 +129,7 @@ def _split_until_coded(
         order = jnp.argsort(~wanted.ravel())  # The search skips all but the first ranges.
         ranges = blocks_at(pixels, units[::span, ::span].reshape(-1, 2)[order], size)
         best = search_area(
-            ranges, wanted.sum(), phases, area, settings.domain_step, settings.max_contrast
+            ranges, wanted.sum(), phases, area, settings.domain_step, settings.max_contrast, bound
         )
         places = jnp.argsort(order).reshape(wanted.shape).repeat(span, 0).repeat(span, 1)
         corner, isometry, fit = jax.tree.map(lambda values, at=places: values[at], best)

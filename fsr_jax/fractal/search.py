@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from fsr_jax.fractal.blocks import blocks_at, centre, grid_corners
 from fsr_jax.fractal.isometries import (
-    every_isometry,
+    best_isometry,
     parity_parts,
     range_parts,
     strongest_product,
@@ -20,8 +20,8 @@ from fsr_jax.fractal.isometries import (
 )
 from fsr_jax.fractal.scoring import fit_blocks, fit_contrast
 
-# Cells searched at once: few enough to stay in a CPU's cache, and enough to fill a GPU.
-_CELLS_ON_CPU, _CELLS_ON_GPU = 4, 512
+# Cells searched at once, to fill a GPU. A CPU takes one, which stays in its cache.
+_CELLS_ON_GPU = 512
 # Up to this many, taking one maximum after another is quicker than `top_k`.
 _FEW = 4
 
@@ -36,20 +36,84 @@ class Matches(NamedTuple):
     error: Array  # Mean squared difference of the range from contrast * domain + brightness.
 
 
-def search_window(
-    ranges: Float[Array, "ranges n n"],
-    window: Float[Array, "h w"],
+def search(
+    ranges: Float[Array, "rows columns n n"],
+    domain_plane: Float[Array, "h w"],
+    *,
+    cell: int,
+    window_stride: int,
+    window_size: int,
     count: int,
     max_contrast: float,
     isometries: bool = False,
-) -> Matches:
-    """The `count` best domains for each range, among all blocks of `window`.
+    wanted: Bool[Array, "down across"] | None = None,
+) -> Int[Array, "rows columns count 2"]:
+    """The corners of the `count` best domains of each range, in cells of `cell` x `cell` ranges.
 
-    With `isometries`, each domain competes once, in the isometry that suits the range best.
+    Cell (i, j) searches the square of `window_size` pixels whose corner in `domain_plane` is
+    `window_stride * (i, j)`. With `isometries`, each domain competes once, in the isometry that
+    suits the range best. A cell that is not `wanted` gets those in the middle of its window.
     """
+    rows, columns, size, _ = ranges.shape
+    down, across, side = rows // cell, columns // cell, window_size - size + 1
+    centred = centre(ranges)[0].reshape(down, cell, across, cell, size, size).swapaxes(1, 2)
+    origins = grid_corners(down, across, window_stride)
+    middle = (side // 2 * (side + 1) + jnp.arange(count)) % side**2
+
+    def search_cell(each: tuple[Array, Array, Array | None]) -> Array:
+        own, origin, is_wanted = each
+
+        def best() -> Array:
+            window = blocks_at(domain_plane, origin, window_size)
+            return _best_in_window(own, window, count, max_contrast, isometries)
+
+        if is_wanted is None:
+            return best()
+        return jax.lax.cond(is_wanted, best, lambda: jnp.tile(middle, (cell * cell, 1)))
+
+    cells = centred.reshape(-1, cell * cell, size, size), origins.reshape(-1, 2)
+    best = jax.lax.map(
+        search_cell,
+        (*cells, None if wanted is None else wanted.ravel()),
+        batch_size=None if jax.default_backend() == "cpu" else min(down * across, _CELLS_ON_GPU),
+    )
+    within = jnp.stack(jnp.divmod(best, side), axis=-1).reshape(down, across, cell, cell, count, 2)
+    return (origins[:, :, None, None, None] + within).swapaxes(1, 2).reshape(rows, columns, -1, 2)
+
+
+def fit_domains(
+    ranges: Float[Array, "rows columns n n"],
+    domain_plane: Float[Array, "h w"],
+    corners: Int[Array, "rows columns count 2"],
+    max_contrast: float,
+    isometries: bool = False,
+) -> Matches:
+    """How the domains at `corners` best draw their ranges."""
     size = ranges.shape[-1]
+
+    def fit_row(row: tuple[Array, Array]) -> Matches:
+        own, corner = row[0][:, None], row[1]
+        blocks, isometry = blocks_at(domain_plane, corner, size), None
+        if isometries:
+            centred = centre(own)[0].reshape(own.shape)
+            isometry = best_isometry(centred, blocks - blocks[..., :1, :1])
+            blocks = turned_blocks_at(domain_plane, corner, isometry, size)
+        return Matches(corner, isometry, *fit_blocks(own, blocks, max_contrast))
+
+    at_once = None if jax.default_backend() == "cpu" else len(ranges)
+    return jax.lax.map(fit_row, (ranges, corners), batch_size=at_once)
+
+
+def _best_in_window(
+    centred: Float[Array, "ranges n n"],
+    window: Float[Array, "h w"],
+    count: int,
+    max_contrast: float,
+    isometries: bool,
+) -> Int[Array, "ranges count"]:
+    """Among all blocks of `window`, numbered along its rows."""
+    size = centred.shape[-1]
     rows, columns = window.shape[0] - size + 1, window.shape[1] - size + 1
-    centred = centre(ranges)[0].reshape(ranges.shape)
     across = jnp.stack([window[:, shift : shift + columns] for shift in range(size)])
     domains = jnp.stack([across[:, shift : shift + rows] for shift in range(size)])
     domains = domains.reshape(size * size, rows * columns)  # A column for each block.
@@ -61,61 +125,9 @@ def search_window(
         parts = parity_parts(domains.reshape(size, size, -1))
         products = strongest_product(range_parts(centred), parts)
     else:
-        products = jnp.matmul(centred.reshape(len(ranges), -1), domains, precision="highest")
+        products = jnp.matmul(centred.reshape(len(centred), -1), domains, precision="highest")
     _, explained = fit_contrast(products, (domains**2).sum(axis=0, keepdims=True), max_contrast)
-    best = _top_indices(explained.reshape(-1, rows, columns), count)
-
-    corner = jnp.stack(jnp.divmod(best, columns), axis=-1)
-    blocks, isometry = blocks_at(window, corner, size), None
-    if isometries:
-        turned = every_isometry(blocks - blocks[..., :1, :1])
-        isometry = jnp.abs((centred[:, None, None] * turned).sum(axis=(-2, -1))).argmax(axis=-1)
-        blocks = turned_blocks_at(window, corner, isometry, size)
-    return Matches(corner, isometry, *fit_blocks(ranges[:, None], blocks, max_contrast))
-
-
-def search(
-    ranges: Float[Array, "rows columns n n"],
-    domain_plane: Float[Array, "h w"],
-    *,
-    cell: int,
-    window_stride: int,
-    window_size: int,
-    count: int,
-    max_contrast: float,
-    isometries: bool = False,
-) -> Matches:
-    """Matches a grid of ranges, in cells of `cell` x `cell`.
-
-    Cell (i, j) searches the square of `window_size` pixels whose corner in `domain_plane` is
-    `window_stride * (i, j)`.
-    """
-    rows, columns, size, _ = ranges.shape
-    down, across = rows // cell, columns // cell
-    cells = ranges.reshape(down, cell, across, cell, size, size).swapaxes(1, 2)
-    origins = grid_corners(down, across, window_stride).reshape(-1, 2)
-
-    def search_cell(cell_ranges: Array, origin: Array) -> Matches:
-        window = blocks_at(domain_plane, origin, window_size)
-        matches = search_window(cell_ranges, window, count, max_contrast, isometries)
-        return matches._replace(corner=matches.corner + origin[None, None])
-
-    at_once = _CELLS_ON_CPU if jax.default_backend() == "cpu" else min(len(origins), _CELLS_ON_GPU)
-
-    def in_batches(values: Array) -> Array:
-        # Repeating a few cells fills the last batch, so one compiled body serves them all.
-        batches = -(-len(values) // at_once)
-        return jnp.resize(values, (batches, at_once, *values.shape[1:]))
-
-    def as_grid(values: Array) -> Array:
-        tail = values.shape[3:]
-        per_cell = values.reshape(-1, cell, cell, *tail)[: down * across]
-        grid = per_cell.reshape(down, across, cell, cell, *tail).swapaxes(1, 2)
-        return grid.reshape(rows, columns, *tail)
-
-    batches = in_batches(cells.reshape(-1, cell * cell, size, size)), in_batches(origins)
-    found = jax.lax.map(lambda batch: jax.vmap(search_cell)(*batch), batches)
-    return jax.tree.map(as_grid, found)
+    return _top_indices(explained.reshape(-1, rows, columns), count)
 
 
 def _top_indices(scores: Float[Array, "b rows columns"], count: int) -> Int[Array, "b count"]:

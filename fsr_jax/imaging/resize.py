@@ -7,7 +7,7 @@ Borders are symmetric.
 import functools
 import math
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -93,6 +93,17 @@ def _cubic(distance: np.ndarray) -> np.ndarray:
     return np.select([distance <= 1, distance < 2], [near, far])
 
 
+def mirrored(start: int, count: Any, size: Any) -> Any:
+    """`count` indices from `start`, folded back at both ends."""
+    if isinstance(size, int):
+        folded = (np.arange(count) + start) % (2 * size)
+        return np.minimum(folded, 2 * size - 1 - folded)
+    # An exported model's sides are symbols, and jax2onnx takes no remainder of those.
+    centres = jax.lax.iota(int, count).astype(float) + start + 0.5
+    period = 2 * jax.lax.iota(int, size).astype(float).max() + 2
+    return jax.lax.abs(centres - period * jax.lax.floor(centres / period + 0.5)).astype(int)
+
+
 def filter_axis(image: Array, axis: int, taps: Filter) -> Array:
     """Applies `taps` along `axis`, which counts from the end.
 
@@ -103,8 +114,7 @@ def filter_axis(image: Array, axis: int, taps: Filter) -> Array:
     if size % taps.stride:
         raise ValueError(f"a side of {size} pixels is not a multiple of {taps.stride}")
     span = size - taps.stride + 1
-    mirrored = np.pad(np.arange(size), length, mode="symmetric")[length - taps.lead :]
-    padded = jnp.take(image, mirrored[: span + length - 1], axis=axis, mode="clip")
+    padded = jnp.take(image, mirrored(-taps.lead, span + length - 1, size), axis=axis, mode="clip")
     # A new axis after `axis`, along which the weights vary. With lax, as jnp traces much slower.
     padded = jnp.expand_dims(padded, axis)
     shifted = [

@@ -38,15 +38,16 @@ def upscale_image(
     layers = np.atleast_3d(pixels)
     bands = file.bands if file else Bands.usual(layers.shape[-1])
     ratio, size = output_size.ratio(*pixels.shape[:2]), output_size.size(*pixels.shape[:2])
-    sample = (layers if judged is None else judged)[..., : min(bands.colour, 3)]
-    passes, notes = choose_passes(request, ratio, sample, file)
-    upscale = functools.partial(as_floats, lambda each: apply_passes(passes, each, size, **tiling))
-    upscale = functools.partial(with_gaps, upscale, no_data=file.metadata.no_data if file else None)
-
     # Methods take grey or RGB. A fourth ink, and each other band, is a grey image of its own.
     alpha = [bands.alpha] if bands.alpha else []
     groups = [[*range(min(bands.colour, 3)), *alpha], *([x] for x in range(3, bands.colour))]
     groups += [[index] for index in bands.others]
+
+    sample = layers if judged is None else judged
+    sample = sample[..., groups[0]] if groups[1:] else sample
+    passes, notes = choose_passes(request, ratio, sample, file)
+    upscale = functools.partial(as_floats, lambda each: apply_passes(passes, each, size, **tiling))
+    upscale = functools.partial(with_gaps, upscale, no_data=file.metadata.no_data if file else None)
     if len(groups) == 1:
         return upscale(pixels), notes
     sr = np.empty((*size, bands.total), pixels.dtype)
@@ -128,7 +129,9 @@ def apply_upscaler(
     if alpha.min() == alpha.max():
         sr_alpha = np.full(sr_colour.shape[:2], alpha[0, 0])
     else:
-        sr_alpha = limit_alpha(upscale(alpha), alpha)
+        sr_alpha = limit_alpha(
+            apply_upscaler(upscaler.for_alpha or upscaler, alpha, tile, track), alpha
+        )
     return np.dstack([sr_colour, sr_alpha]).astype(pixels.dtype, copy=False)
 
 

@@ -1,54 +1,79 @@
-"""Which of the shipped weights suit a scale and a source."""
+"""Which of the shipped weights suit a scale and a mix of sources. Each is read only once."""
 
 import functools
-import numbers
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import jax
+import numpy as np
 
-from fsr_jax.errors import require
 from fsr_jax.io.weights import read_weights, serving_scale, shipped_scales, shipped_weights
-from fsr_jax.methods.model import Model
-from fsr_jax.methods.registry import SOURCES
+from fsr_jax.methods.model import Model, Params
 
-# The compressed model's weight in a blend rises in a line between these two, which were the best
-# on validation images.
-_WEIGHT_AT_QUALITY_100 = 0.05
-_QUALITY_AT_FULL_WEIGHT = 75
-
-_read_shipped = functools.cache(read_weights)
+# The second of each pair was fine-tuned from the first, so the weights between them work too.
+_RELATIVES = ("clean", "compressed"), ("real", "texture")
 
 
-def source_weights(source: str, quality: float | None) -> dict[str, float]:
-    """How much the model for each source counts. They add up to one."""
-    require(source in SOURCES, f"unknown source '{source}'; choose from {', '.join(SOURCES)}")
-    if quality is None:
-        return {source: 1}
-    require(source == "compressed", "a quality goes with source='compressed'")
-    require(
-        isinstance(quality, numbers.Real) and 0 <= quality <= 100,
-        f"the quality must be a number from 0 to 100, not {quality!r}",
-    )
-    harshness = min((100 - quality) / (100 - _QUALITY_AT_FULL_WEIGHT), 1)
-    weight = 1 - (1 - harshness) * (1 - _WEIGHT_AT_QUALITY_100)
-    return {source: 1} if weight == 1 else {"clean": 1 - weight, source: weight}
+class Part(NamedTuple):
+    """One of the models whose results are blended."""
+
+    weight: float
+    model: Model
+    paths: tuple[Path, ...]  # The files that it is from.
 
 
-def shipped_model(
-    name: str, scale: int, sources: Mapping[str, float]
-) -> tuple[Model, tuple[Path, ...]]:
-    """The model for `scale` or, failing that, the next one up; and the files that it is from.
+def has_sources(name: str | None) -> bool:
+    return bool(shipped_scales(f"{name}-real"))
 
-    The compressed weights were fine-tuned from the clean ones, so those between them work too, and
-    on a lightly compressed image better than either.
-    """
-    variants = (f"{name}-{source}" for source in sources)
-    names = list(dict.fromkeys(each if shipped_scales(each) else name for each in variants))
-    scale = serving_scale(names[-1], scale)
-    paths = tuple(shipped_weights(scale, each) for each in names)
-    if len(paths) == 1:
-        return _read_shipped(paths[0]), paths
-    (clean, compressed), weight = map(_read_shipped, paths), sources["compressed"]
-    params = jax.tree.map(lambda a, b: a + weight * (b - a), clean.params, compressed.params)
-    return Model((clean if weight < 0.5 else compressed).settings, params), paths
+
+def shipped_parts(name: str, scale: int, mix: Mapping[str, float]) -> list[Part]:
+    """Each is for `scale` or, failing that, the next one up."""
+    parts = []
+    for relatives in _RELATIVES:
+        own = {source: mix[source] for source in relatives if source in mix}
+        if own:
+            kinds = [name if source == "clean" else f"{name}-{source}" for source in own]
+            paths = tuple(shipped_weights(serving_scale(kinds[-1], scale), x) for x in kinds)
+            total = sum(own.values())
+            parts.append(Part(total, _blended(paths, [*own.values()][-1] / total), paths))
+    return parts
+
+
+def shipped_judge() -> Model:
+    return _shipped(shipped_weights(4, "judge"))
+
+
+def own_model(path: Path) -> Model:
+    """A user's file, which is read again only if it has changed."""
+    status = path.stat() if path.is_file() else None
+    version = status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return _own_model(path.absolute(), version) if version else read_weights(path)
+
+
+def in_half_precision(params: Params) -> Params:
+    """A network computes in the type of its weights."""
+    return jax.tree.map(lambda tensor: tensor.astype(np.float16), params)
+
+
+@functools.lru_cache(4)
+def _own_model(path: Path, _: object) -> Model:
+    return read_weights(path)
+
+
+@functools.cache
+def _shipped(path: Path) -> Model:
+    return read_weights(path, is_trusted=True)
+
+
+@functools.lru_cache(32)
+def _blended(paths: tuple[Path, ...], weight: float) -> Model:
+    """`weight` is that of the last."""
+    first, last = _shipped(paths[0]), _shipped(paths[-1])
+    params = jax.tree.map(lambda a, b: a + weight * (b - a), first.params, last.params)
+    settings = (first if weight < 0.5 else last).settings
+    # The shipped fsr models lose under 0.01 dB by it. A CPU would be slower.
+    if settings.method == "fsr" and jax.default_backend() != "cpu":
+        params = in_half_precision(params)
+    with jax.ensure_compile_time_eval():  # `load` may be called under `jit`.
+        return Model(settings, jax.device_put(params))

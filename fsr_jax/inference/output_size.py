@@ -22,8 +22,8 @@ class OutputSize:
 
     def __post_init__(self) -> None:
         require(
-            isinstance(self.scale, numbers.Real) and 1 < self.scale <= LARGEST_SCALE,
-            f"the scale must be a number above 1 and up to {LARGEST_SCALE}, not {self.scale!r}",
+            isinstance(self.scale, numbers.Real) and 1 <= self.scale <= LARGEST_SCALE,
+            f"the scale must be a number from 1 to {LARGEST_SCALE}, not {self.scale!r}",
         )
         for side in (self.width, self.height):
             require(
@@ -45,9 +45,9 @@ class OutputSize:
         limits = [to / own for to, own in ((self.height, height), (self.width, width)) if to]
         ratio = min(limits, default=self.scale)
         require(
-            1 < ratio <= LARGEST_SCALE,
-            f"that size is {ratio:.3g} times {width}x{height}, and the scale must be above 1 "
-            f"and up to {LARGEST_SCALE}",
+            1 <= ratio <= LARGEST_SCALE,
+            f"that size is {ratio:.3g} times {width}x{height}, and the scale must be from 1 "
+            f"to {LARGEST_SCALE}",
         )
         return ratio
 

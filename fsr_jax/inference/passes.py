@@ -12,13 +12,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fsr_jax.errors import require
-from fsr_jax.imaging.noise import MOST_NOISE, noise_level
-from fsr_jax.inference.models import shipped_model, source_weights
+from fsr_jax.imaging.alpha import fill_hidden, has_alpha
+from fsr_jax.imaging.noise import MOST_NOISE, has_blocks, noise_level
+from fsr_jax.inference.mixes import CLEAN, Mix, asked_mix, finding, judged_mix, with_texture
+from fsr_jax.inference.models import Part, has_sources, own_model, shipped_parts
 from fsr_jax.inference.output_size import LARGEST_SCALE, whole_passes
 from fsr_jax.inference.values import as_colours
 from fsr_jax.io.image_file import ImageFile
 from fsr_jax.io.kernels import read_kernel
-from fsr_jax.io.weights import WeightsPath, check_model, read_weights, shipped_scales
+from fsr_jax.io.weights import WeightsPath, check_model, shipped_scales
+from fsr_jax.methods import nearest
+from fsr_jax.methods.blend import blend
 from fsr_jax.methods.model import Model
 from fsr_jax.methods.registry import find_method, weights_for
 from fsr_jax.methods.rescaled import at_smaller_scale
@@ -34,16 +38,34 @@ class Request:
     source: str | None = None
     quality: float | None = None
     options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    denoise: float | None = None
+    texture: float = 0
+
+    def __post_init__(self) -> None:
+        find_method(self.method_name)
+        with_texture(self.mix or CLEAN, self.texture)
+        require(
+            self.chooses_weights or (self.denoise is None and not self.texture),
+            "denoise and texture go with the shipped weights of fsr and cnn",
+        )
 
     @property
     def method_name(self) -> str:
         default = "pnp-recovery" if {"blur", "noise"} & set(self.options) else "fsr"
         return default if self.method is None else self.method
 
+    @property
+    def mix(self) -> Mix | None:
+        return asked_mix(self.source, self.quality, self.denoise)
+
+    @property
+    def chooses_weights(self) -> bool:
+        return self.weights is None and has_sources(weights_for(self.method_name))
+
     @functools.cached_property
     def own_model(self) -> Model:
         """Read once, so that a whole batch gets the same weights from a file that is changing."""
-        return read_weights(Path(self.weights or ""))
+        return own_model(Path(self.weights or ""))
 
 
 class Plan(NamedTuple):
@@ -60,51 +82,83 @@ def choose_passes(
     """
     name, options, notes = request.method_name, dict(request.options), []
     method, model = find_method(name), weights_for(name)
-    source, quality = request.source or "clean", request.quality
-    if file and file.lossy and not request.source:
-        source, quality = "compressed", file.quality
-    if isinstance(options.get("noise"), str) and options["noise"] == "auto":
-        options["noise"] = (
-            0 if pixels is None else min(noise_level(as_colours(pixels, pixels)), MOST_NOISE)
-        )
-        notes.append(f"noise measured as {options['noise']:.1f}")
-
     is_shipped = model and request.weights is None
     limit = max(shipped_scales(str(model))) if is_shipped else method.max_scale or LARGEST_SCALE
     first, *later = whole_passes(ratio, limit)
-    passes = [build_pass(request, first, source, quality, options)]
+
+    mix = request.mix
+    if pixels is not None and not mix and request.chooses_weights:
+        mix = judged_mix(_visible_colours(pixels, stretch=True), first)
+        notes.append(finding(mix))
+    if pixels is not None and not mix and "blur" in options:
+        mix = _mix_by_compression(_visible_colours(pixels), file)
+    if isinstance(options.get("noise"), str) and options["noise"] == "auto":
+        options["noise"] = (
+            0 if pixels is None else min(noise_level(_visible_colours(pixels)), MOST_NOISE)
+        )
+        notes.append(f"noise measured as {options['noise']:.1f}")
+
+    upscaler = build_pass(request, first, with_texture(mix or CLEAN, request.texture), options)
+    if pixels is not None and has_alpha(pixels) and request.chooses_weights:
+        # Alpha has none of the colours' faults. A mask of two levels is aliased, though.
+        alpha = pixels[..., -1]
+        is_hard = first > 1 and ((alpha == alpha.min()) | (alpha == alpha.max())).all()
+        for_alpha = build_pass(request, first, {"real": 1} if is_hard else CLEAN, options)
+        upscaler = dataclasses.replace(upscaler, for_alpha=for_alpha)
     # Only the first pass sees the file's artefacts, blur and noise.
     rest = Request(method.later_passes) if method.later_passes else request
-    passes += [build_pass(rest, factor, "clean", None, rest.options) for factor in later]
+    passes = [upscaler, *(build_pass(rest, factor, CLEAN, rest.options) for factor in later)]
     return Plan([] if method.is_resize and ratio % 1 else passes, notes)
 
 
-def build_pass(
-    request: Request, scale: int, source: str, quality: float | None, options: Mapping[str, Any]
-) -> Upscaler:
+def build_pass(request: Request, scale: int, mix: Mix, options: Mapping[str, Any]) -> Upscaler:
     name = request.method_name
     method, model_name = find_method(name), weights_for(name)
     require(
-        isinstance(scale, numbers.Integral) and scale >= 2,
-        f"the scale must be a whole number from 2 up, not {scale!r}",
+        isinstance(scale, numbers.Integral) and scale >= 1,
+        f"the scale must be a positive whole number, not {scale!r}",
     )
-    scale, sources = int(scale), source_weights(source, quality)
+    scale = int(scale)
     for option in options:
         choices = ", ".join(method.options) or "none"
         require(option in method.options, f"unknown option '{option}'; {name} takes {choices}")
     if isinstance(options.get("blur"), str | os.PathLike):
         options = {**options, "blur": read_kernel(Path(options["blur"]))}
     if "blur" in options:
-        options = {**options, "compression": 1.0 - sources.get("clean", 0)}
+        options = {**options, "compression": 1.0 - mix.get("clean", 0)}
+    require(bool(model_name) or request.weights is None, f"{name} takes no weights")
+    if scale == 1 and (not model_name or (request.chooses_weights and mix == CLEAN)):
+        return nearest.build(1)  # There is nothing to clean, or nothing to clean with.
     if model_name is None:
-        require(request.weights is None, f"{name} takes no weights")
         limit = method.max_scale or scale
         require(scale <= limit, f"the {name} method goes up to x{limit}")
         return pkgutil.resolve_name(method.build)(scale, **options)
     if request.weights is None:
-        model, paths = shipped_model(model_name, scale, sources)
+        parts = shipped_parts(model_name, scale, mix if request.chooses_weights else CLEAN)
     else:
-        model, paths = request.own_model, (Path(request.weights),)
-        check_model(model, paths[0], [model_name], scale)
-    upscaler = dataclasses.replace(model.build(name, **options), weights=paths)
-    return at_smaller_scale(upscaler, scale, model.settings) if upscaler.scale > scale else upscaler
+        model, path = request.own_model, Path(request.weights)
+        check_model(model, path, [model_name], model.settings.scale if scale == 1 else scale)
+        parts = [Part(1, model, (path,))]
+
+    def built(part: Part) -> Upscaler:
+        settings = part.model.settings
+        if parts[1:]:  # The collage gains little on such an image, and two networks take its time.
+            settings = dataclasses.replace(settings, rounds=0)
+        upscaler = Model(settings, part.model.params).build(name, **options)
+        upscaler = dataclasses.replace(upscaler, weights=part.paths)
+        return at_smaller_scale(upscaler, scale, settings) if upscaler.scale > scale else upscaler
+
+    return blend(built(parts[0]), built(parts[1]), parts[1].weight) if parts[1:] else built(*parts)
+
+
+def _visible_colours(pixels: np.ndarray, stretch: bool = False) -> np.ndarray:
+    if has_alpha(pixels):
+        pixels = fill_hidden(pixels[..., :-1], np.nan_to_num(pixels[..., -1]))
+    return as_colours(pixels, pixels, stretch)
+
+
+def _mix_by_compression(colours: np.ndarray, file: ImageFile | None) -> Mix | None:
+    """For a known blur, which the judge would find too, and which hides how harsh a save was."""
+    if file and file.lossy:
+        return asked_mix("compressed", file.quality, None)
+    return {"compressed": 1} if has_blocks(colours) else None

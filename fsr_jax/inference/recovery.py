@@ -6,7 +6,9 @@ from fsr_jax.errors import require
 from fsr_jax.imaging.alpha import fill_hidden, has_alpha
 from fsr_jax.imaging.levels import from_float, to_float
 from fsr_jax.imaging.resample import resample
-from fsr_jax.inference.channels import check_pixels, check_tile
+from fsr_jax.inference.channels import check_pixels, check_tile, upscale_image
+from fsr_jax.inference.output_size import OutputSize
+from fsr_jax.inference.passes import Request
 from fsr_jax.inference.tiling import Track, upscale_in_tiles
 from fsr_jax.inference.values import usual_range
 from fsr_jax.io.weights import WeightsPath, read_weights_for
@@ -18,11 +20,29 @@ _FOREIGN_FRACTION, _FOREIGN_ERROR = 0.6, 8 / 255  # Of the input's own contrast,
 
 
 def recover_image(
-    lr: np.ndarray, base: np.ndarray, weights: WeightsPath, tile: int | None
+    lr: np.ndarray,
+    base: np.ndarray,
+    weights: WeightsPath,
+    tile: int | None,
+    denoise: float | None = None,
 ) -> np.ndarray:
     check_pixels(lr)
     check_pixels(base)
-    return apply_to_base(load_recovery(scale_of(lr.shape, base.shape), weights), lr, base, tile)
+    upscaler = load_recovery(scale_of(lr.shape, base.shape), weights)
+    return apply_to_base(upscaler, cleaned(lr, weights, denoise)[0], base, tile)
+
+
+def cleaned(
+    lr: np.ndarray, weights: WeightsPath = None, denoise: float | None = None
+) -> tuple[np.ndarray, list[str]]:
+    """What the result is to be faithful to, and notes for the user.
+
+    The shipped network trusts its input, and would put back the noise and blocks that the base
+    removed. Users' own `weights` were trained on their own inputs, and get those.
+    """
+    if weights and denoise is None:
+        return lr, []
+    return upscale_image(Request("cnn", denoise=denoise), lr, OutputSize(1))
 
 
 def load_recovery(scale: int, weights: WeightsPath = None) -> Upscaler:

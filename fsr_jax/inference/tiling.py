@@ -1,5 +1,6 @@
 """Upscaling an image through overlapping tiles, so that memory does not grow with its size."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -9,17 +10,25 @@ import numpy as np
 
 from fsr_jax.errors import require
 from fsr_jax.imaging.levels import from_float, to_float
+from fsr_jax.imaging.resize import mirrored
+from fsr_jax.inference.dispatch import run_tiles, spread_for
 from fsr_jax.methods.upscaler import Upscaler
 
 # Each shape of tile is compiled anew, which takes seconds, so all images share these few.
-_SQUARES = [(side, side) for side in (48, 96, 144, 216, 288, 408, 552)]
-_TILE_SHAPES = (*_SQUARES, (216, 288), (288, 408), (408, 552))
+_SIDES = 48, 84, 108, 144, 192, 264, 300, 384
+_TILE_SHAPES = [
+    (height, width)
+    for (i, height), (j, width) in itertools.product(enumerate(_SIDES), repeat=2)
+    if abs(i - j) <= 1
+]
 _LARGEST_RESULT_SIDE = 4 * 552
 _LARGEST_TILE = 640  # Up to x4; a larger one would take over 2 GiB.
-_FIXED_COST = 48**2  # Of a tile, in pixels' worth of time.
+_FIXED_COST = 32**2  # Of a tile, in pixels' worth of time.
+# The plan is that for two cores on any machine, so that the result does not depend on it.
+_ALONE = 1.8  # The time of a tile that both work on, as a multiple of its share of a pair's.
 
-# The least that is mirrored past the bottom and right edges. With it, the result hardly depends
-# on where the last tile ends.
+# The least that is mirrored past the bottom and right edges. The collage finds domains there, so
+# what follows must not depend on where the last tile ends: see `_end`.
 _OVERHANG = 8
 
 Track = Callable[[Sequence[Any]], Iterable[Any]]
@@ -49,15 +58,22 @@ def upscale_in_tiles(
     def in_sr(kept: range, origin: int) -> slice:
         return slice((kept.start - origin) * scale, (kept.stop - origin) * scale)
 
-    for rows, columns in track(plan_tiles(upscaler, height, width, tile)):
-        tiles = [
-            _read_tile(each, rows.seen, columns.seen, len(each) // height)
-            for each in (pixels, *companions)
-        ]
-        sr = np.asarray(upscaler(*tiles))
-        require(bool(np.isfinite(sr).all()), "the weights gave NaN or infinity")
+    def read(place: tuple[Span, Span]) -> list[np.ndarray]:
+        seen = place[0].seen, place[1].seen
+        images = pixels, *companions
+        return [_read_tile(x, seen, len(x) // height, upscaler.alignment) for x in images]
+
+    def write(place: tuple[Span, Span], sr: np.ndarray) -> None:
+        rows, columns = place
         kept = sr[in_sr(rows.kept, rows.seen.start), in_sr(columns.kept, columns.seen.start)]
+        require(bool(np.isfinite(kept).all()), "the weights gave NaN or infinity")
         result[in_sr(rows.kept, 0), in_sr(columns.kept, 0)] = from_float(kept, pixels.dtype)
+
+    plan = plan_tiles(upscaler, height, width, tile)
+    spread = spread_for(len(plan), math.prod(scale * len(span.seen) for span in plan[0]))
+    with contextlib.closing(run_tiles(upscaler, plan, read, write, spread)) as written:
+        for _ in track(plan):
+            next(written)
     return result
 
 
@@ -84,17 +100,20 @@ def tile_shape(upscaler: Upscaler, height: int, width: int, tile: int | None) ->
         least = min(max(height, width) + _OVERHANG, 2 * margin + alignment)
         return least <= min(shape) and max(shape) * upscaler.scale <= _LARGEST_RESULT_SIDE
 
-    def cost(shape: tuple[int, int]) -> int:
+    def cost(shape: tuple[int, int]) -> float:
         count = math.prod(map(len, _spans(upscaler, height, width, shape)))
-        return count * (math.prod(shape) + _FIXED_COST)
+        return (count + count % 2 if count > 1 else _ALONE) * (math.prod(shape) + _FIXED_COST)
 
+    def of_side(side: int) -> tuple[int, int]:
+        return min(side, _end(height, alignment)), min(side, _end(width, alignment))
+
+    shape = min(filter(is_usable, _TILE_SHAPES), key=cost, default=of_side(4 * margin + alignment))
     if tile:
-        side = int(tile) + -int(tile) % alignment + 2 * margin
-        shape = min(side, height + _OVERHANG), min(side, width + _OVERHANG)
-    else:
-        side = 4 * margin + alignment
-        own = min(side, height + _OVERHANG), min(side, width + _OVERHANG)
-        shape = min(filter(is_usable, _TILE_SHAPES), key=cost, default=own)
+        # Where a margin is short of the halo, many seams would add up.
+        kept = max(int(tile), 2 * margin * bool(upscaler.faint))
+        side = kept + -kept % alignment + 2 * margin
+        # A small image gains nothing from a shape of its own.
+        shape = shape if max(height, width) + _OVERHANG <= min(*shape, side) else of_side(side)
     # A tile that the user did not ask for is larger only if a model's own halo needs it.
     most = _LARGEST_TILE * 4 // max(upscaler.scale, 4) * (1 if tile else 2)
     require(
@@ -103,6 +122,11 @@ def tile_shape(upscaler: Upscaler, height: int, width: int, tile: int | None) ->
         f"pixels at x{upscaler.scale}",
     )
     return shape
+
+
+def _end(size: int, alignment: int) -> int:
+    """Where the mirrored image ends. A tile stops there if it can, or else is mirrored again."""
+    return size + _OVERHANG + -(size + _OVERHANG) % alignment
 
 
 def _spans(upscaler: Upscaler, height: int, width: int, shape: tuple[int, int]) -> list[list[Span]]:
@@ -117,8 +141,9 @@ def _split_axis(size: int, side: int, margin: int, alignment: int) -> list[Span]
     step = (side - 2 * margin) // alignment * alignment
     starts = range(0, size + _OVERHANG - side + step, step)
     borders = [0, *(min(start + (side - step) // 2, size) for start in starts[1:]), size]
+    last = -((side - _end(size, alignment)) // alignment) * alignment
     return [
-        Span(range(start, start + side), range(*kept))
+        Span(range(min(start, last), min(start, last) + side), range(*kept))
         for start, kept in zip(starts, itertools.pairwise(borders), strict=True)
         if kept[0] < size
     ]
@@ -130,9 +155,9 @@ def _moved_inside(spans: list[Span], size: int) -> list[Span]:
     return [span._replace(seen=last) if span.seen.stop > size else span for span in spans]
 
 
-def _read_tile(image: np.ndarray, rows: range, columns: range, pixel: int) -> np.ndarray:
-    def mirrored(seen: range, size: int) -> np.ndarray:
-        folded = np.arange(seen.start * pixel, seen.stop * pixel) % (2 * size)
-        return np.minimum(folded, 2 * size - 1 - folded)
+def _read_tile(image: np.ndarray, seen: Sequence[range], pixel: int, alignment: int) -> np.ndarray:
+    def indices(span: range, size: int) -> np.ndarray:
+        end = _end(size // pixel, alignment) * pixel
+        return mirrored(0, end, size)[mirrored(span.start * pixel, len(span) * pixel, end)]
 
-    return to_float(image[np.ix_(*map(mirrored, (rows, columns), image.shape))])
+    return to_float(image[np.ix_(*map(indices, seen, image.shape))])

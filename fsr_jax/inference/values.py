@@ -75,13 +75,17 @@ def in_usual_range(upscale: Upscale, pixels: np.ndarray) -> np.ndarray:
     return sr.clip(-limit, limit).astype(pixels.dtype, copy=False)
 
 
-def as_colours(pixels: np.ndarray, like: np.ndarray) -> np.ndarray:
-    """To look at, or to measure noise in: if `like` has another unit, its range becomes 0 to 1."""
-    is_data = np.abs(like) < np.float64(_NO_DATA_BEYOND)
-    if like.dtype in (np.uint8, np.uint16) or not is_data.any():
+def as_colours(pixels: np.ndarray, like: np.ndarray, stretch: bool = False) -> np.ndarray:
+    """To look at, or to measure in: if `like` has another unit, its range becomes 0 to 1.
+
+    With `stretch`, so does a faint range within 0 to 1, as it does for the networks.
+    """
+    if like.dtype in (np.uint8, np.uint16):
         return pixels
+    if not (is_data := np.abs(like) < np.float64(_NO_DATA_BEYOND)).any():
+        return np.zeros(pixels.shape)
     values = like[is_data][None]
-    level, unit = (0, 1) if np.abs(values).max() <= 1 else usual_range(values)
+    level, unit = usual_range(values) if stretch or np.abs(values).max() > 1 else (0, 1)
     return np.nan_to_num(((pixels.astype(float) - level) / unit).clip(0, 1))
 
 

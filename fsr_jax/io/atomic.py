@@ -15,7 +15,7 @@ from fsr_jax.errors import InputError
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Writes `content` to `path`, and makes its folder if need be."""
-    with _termination_as_exit(), _partial_file(path) as partial:
+    with termination_as_exit(), _partial_file(path) as partial:
         if path.exists():
             partial.chmod(path.stat().st_mode & 0o777 | 0o200)  # A private file stays private.
         with partial.open("wb") as file:
@@ -29,12 +29,12 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 def check_writable(path: Path) -> None:
     """Fails now, before minutes of work, if `path`'s folder cannot be made or written to."""
-    with _termination_as_exit(), _partial_file(path):
+    with termination_as_exit(), _partial_file(path):
         pass
 
 
 @contextlib.contextmanager
-def _termination_as_exit() -> Iterator[None]:
+def termination_as_exit() -> Iterator[None]:
     """So that a half-written file is removed. At other times SIGTERM stays immediate."""
     is_ours = threading.current_thread() is threading.main_thread()
     if not is_ours or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:

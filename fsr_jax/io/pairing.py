@@ -9,7 +9,7 @@ from fsr_jax.errors import require
 from fsr_jax.io.folders import find_images
 
 # As in babyx4.png, X4/baby.png or baby_4x.png, but not in box42.png or 640x480.png.
-_SCALE_MARK = re.compile(r"(?<![a-z\d])(?:x(\d\d?)|(\d\d?)x)(?![a-z\d])")
+_SCALE_MARK = re.compile(r"(?<![a-z\d])(?:x(\d\d?(?:\.\d+)?)|(\d\d?(?:\.\d+)?)x)(?![a-z\d])")
 _NAME_ENDS = re.compile(r"$|(?=[\W_]|x\d)")
 # As in bird_HR.png, bird_HR_x4.png or bird_x4_LR.png.
 _HR_MARK = re.compile(r"[\W_](?:hr|gt)(?:[\W_]?x\d\d?)?$")
@@ -20,7 +20,7 @@ _NAMED_AT_MOST = 10
 def find_pairs(
     images: Sequence[Path],
     folder: Path,
-    scale: int,
+    scale: float,
     complete: bool = True,
     among: Sequence[Path] | None = None,
 ) -> dict[Path, Path]:
@@ -69,9 +69,9 @@ def split_by_mark(paths: Sequence[Path], scale: int) -> tuple[list[Path], list[P
     return [path for path in hr or paths if path not in lr], sorted(lr)
 
 
-def suits_scale(name: str, scale: int) -> bool:
+def suits_scale(name: str, scale: float) -> bool:
     """Whether `name` mentions no other scale."""
-    return all(int("".join(mark)) == scale for mark in _SCALE_MARK.findall(name.casefold()))
+    return all(float("".join(mark)) == scale for mark in _SCALE_MARK.findall(name.casefold()))
 
 
 def listed(items: Sequence[object]) -> str:

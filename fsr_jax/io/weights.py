@@ -1,5 +1,6 @@
 """Weights files: safetensors whose header says what they are. See docs/weights.md."""
 
+import functools
 import hashlib
 import json
 import os
@@ -29,6 +30,7 @@ _MOST_BYTES = 2**30
 _SHIPPED = Path(__file__).parent.parent / "weights"
 
 
+@functools.cache
 def all_shipped_weights() -> dict[tuple[str, int], Path]:
     """The files that come with the package, by the kind of model and the scale."""
     names = {path: path.stem.rpartition("_x") for path in sorted(_SHIPPED.glob("*.safetensors"))}
@@ -53,10 +55,10 @@ def shipped_weights(scale: int, kind: str = "fsr") -> Path:
     return all_shipped_weights()[kind, scale]
 
 
-def write_weights(path: Path, model: Model) -> None:
+def write_weights(path: Path, model: Model, float16: bool = False) -> None:
     # safetensors writes the memory of a non-contiguous array as it lies, without a word.
     tensors = {
-        name: np.ascontiguousarray(value, dtype=np.float32)
+        name: np.ascontiguousarray(value, dtype=np.float16 if float16 else np.float32)
         for name, value in flatten_dict(model.params, sep="/").items()
     }
     header = {
@@ -67,7 +69,8 @@ def write_weights(path: Path, model: Model) -> None:
     write_atomically(path, safetensors.numpy.save(tensors, {_HEADER_KEY: json.dumps(header)}))
 
 
-def read_weights(path: Path) -> Model:
+def read_weights(path: Path, is_trusted: bool = False) -> Model:
+    """A trusted file's tensors are not checked, which would slow every start."""
     require(path.is_file(), f"cannot read weights {path}: no such file")
     try:
         require(path.stat().st_size <= _MOST_BYTES, "it is past the limit of 1 GiB")
@@ -82,7 +85,8 @@ def read_weights(path: Path) -> Model:
             )
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         settings = from_plain(ModelSettings, header["model"], "model")
-        _check_tensors(tensors, settings)
+        if not is_trusted:
+            _check_tensors(tensors, settings)
         params = {name: value.astype(np.float32, copy=False) for name, value in tensors.items()}
         return Model(settings, unflatten_dict(params, sep="/"), tuple(header["training"]))
     except InputError as error:

@@ -10,6 +10,8 @@ from fsr_jax.methods.features import as_correction, gradients, run_network
 from fsr_jax.methods.model import Model, ModelSettings, Params, jit_stage
 from fsr_jax.methods.upscaler import Upscaler
 
+_ALWAYS_FELT, _FAINT_FRACTION = 9, 0.75
+
 
 def build(model: Model) -> Upscaler:
     settings, params = model.settings, jax.device_put(model.params)
@@ -18,7 +20,10 @@ def build(model: Model) -> Upscaler:
         return finish(settings, estimate(settings, params, lr), lr)
 
     halo = estimate_halo(settings) + finish_halo(settings)
-    return Upscaler(upscale_rgb, settings.scale, halo, settings.error_network.alignment)
+    # A convolutional network feels the far part of its field faintly. A window is felt whole.
+    alignment = settings.error_network.alignment
+    faint = int(_FAINT_FRACTION * max(estimate_halo(settings) - _ALWAYS_FELT, 0)) * (alignment == 1)
+    return Upscaler(upscale_rgb, settings.scale, halo, alignment, faint=faint)
 
 
 @jit_stage

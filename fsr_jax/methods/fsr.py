@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from fsr_jax.fractal.collage import Collages, make_collages
+from fsr_jax.fractal.collage import Collages, Found, make_collages
 from fsr_jax.imaging.colour import luma
 from fsr_jax.imaging.orientations import UPSIDE_DOWN, orient
 from fsr_jax.imaging.resize import KERNEL_RADIUS, downsample
@@ -22,7 +22,9 @@ _FELT_FRACTION = 0.5  # Of a collage's halo.
 
 
 def build(model: Model, **collage_options: int) -> Upscaler:
-    collage = with_changes(model.settings.collage, collage_options)
+    collage, plain = with_changes(model.settings.collage, collage_options), cnn.build(model)
+    if not model.settings.rounds:
+        return plain
     settings, scale = dataclasses.replace(model.settings, collage=collage), model.settings.scale
     cell = math.lcm(settings.collage.alignment, scale) // scale
     one_round = (
@@ -30,43 +32,43 @@ def build(model: Model, **collage_options: int) -> Upscaler:
         + settings.recovery_network.halo
     )
     # A later round needs whole cells of the one before.
-    rounds = one_round + max(settings.rounds - 1, 0) * (one_round + cell)
+    rounds = one_round + (settings.rounds - 1) * (one_round + cell)
     halo = cnn.estimate_halo(settings) + rounds + cnn.finish_halo(settings)
-    # The networks see far less than they could, and a match lost at the tile's edge has peers.
-    margin = max(
-        math.ceil(_FELT_FRACTION * settings.collage.halo / scale), cnn.estimate_halo(settings)
-    )
+    # The networks see far less than they could, but a cell needs all of its search window.
+    window = math.ceil(_FELT_FRACTION * settings.collage.halo / scale / cell) * cell
+    margin = min(max(window, plain.margin), halo)
     alignment, params = (
         math.lcm(cell, settings.error_network.alignment),
         jax.device_put(model.params),
     )
 
     def upscale_rgb(lr: Array) -> Array:
-        return cnn.finish(settings, refine(settings, params, lr, settings.rounds), lr)
+        return cnn.finish(settings, refine(settings, params, lr, settings.rounds)[0], lr)
 
-    return Upscaler(upscale_rgb, scale, halo, alignment, faint=halo - margin)
+    return Upscaler(upscale_rgb, scale, halo, alignment, faint=halo - margin, for_smooth=plain)
 
 
 def refine(
     settings: ModelSettings, params: Params, lr: Float[Array, "h w 3"], rounds: int
-) -> Float[Array, "H W 3"]:
-    """The estimate after so many rounds of collage and recovery."""
-    estimate = cnn.estimate(settings, params, lr)
+) -> tuple[Float[Array, "H W 3"], Found | None]:
+    """The estimate after so many rounds of collage and recovery, and the last one's domains."""
+    estimate, found = cnn.estimate(settings, params, lr), None
     for index in range(rounds):
-        inputs = lr, _draft_from(settings, estimate, lr)
+        drafted, found = _draft_from(settings, estimate, lr, found)
         # Shown every other round upside down, the network does not repeat its own mistakes.
         if index % 2:
-            estimate = _upside_down(recover(settings, params, *_upside_down(inputs)))
+            estimate = _upside_down(recover(settings, params, *_upside_down((lr, drafted))))
         else:
-            estimate = recover(settings, params, *inputs)
-    return estimate
+            estimate = recover(settings, params, lr, drafted)
+    return estimate, found
 
 
 def draft(
     settings: ModelSettings, params: Params, lr: Float[Array, "h w 3"], after: int = 0
 ) -> Draft:
     """What the recovery network is given `after` so many rounds."""
-    return _draft_from(settings, refine(settings, params, lr, after), lr)
+    estimate, found = refine(settings, params, lr, after)
+    return _draft_from(settings, estimate, lr, found)[0]
 
 
 @jit_stage
@@ -78,12 +80,15 @@ def initial_params(settings: ModelSettings, key: Array) -> Params:
     return cnn.initial_params(settings, error_key) | recovery
 
 
-def _draft_from(settings: ModelSettings, estimate: Array, lr: Array) -> Draft:
+def _draft_from(
+    settings: ModelSettings, estimate: Array, lr: Array, found: Found | None
+) -> tuple[Draft, Found | None]:
     plane, residual = _luma_and_residual(settings, estimate, lr)
     if settings.collage.blank:
         nothing = jnp.zeros((*plane.shape, len(settings.collage.shrunk_cells)))
-        return Draft(estimate, residual, Collages(nothing, nothing, nothing))
-    return Draft(estimate, residual, make_collages(plane, settings.collage))
+        return Draft(estimate, residual, Collages(nothing, nothing, nothing)), None
+    collages, found = make_collages(plane, settings.collage, found)
+    return Draft(estimate, residual, collages), found
 
 
 @jax.jit

@@ -17,6 +17,7 @@ from fsr_jax.methods.registry import MODELS, ModelType
 from fsr_jax.methods.upscaler import Upscaler
 from fsr_jax.networks.backbones import Backbone
 from fsr_jax.networks.backbones.deep_shallow import DeepShallow
+from fsr_jax.networks.judge import JudgeSettings
 from fsr_jax.networks.recovery import RecoveryNetworkSettings
 from fsr_jax.schema import to_plain
 
@@ -47,6 +48,7 @@ class ModelSettings:
     projection: ProjectionSettings = ProjectionSettings()
     collage: CollageSettings = CollageSettings()
     recovery_network: RecoveryNetworkSettings = RecoveryNetworkSettings()
+    judge_network: JudgeSettings = JudgeSettings()
     rounds: int = 1  # Of collage and recovery, each on the result of the last.
     quadtree: QuadtreeSettings = QuadtreeSettings()
     decode: DecodeSettings = DecodeSettings()

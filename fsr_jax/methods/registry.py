@@ -19,6 +19,8 @@ class Method(NamedTuple):
     max_scale: int | None = None  # With no weights, the limit of one pass, if there is one.
     later_passes: str | None = None  # The method for passes after the first, if not itself.
     is_resize: bool = False  # Whether it is plain resizing, which needs no pass of its own.
+    networks: int | None = None  # How many of its model's networks it runs, if not all.
+    exports: bool = False  # Whether `fsr export` can write it.
 
 
 class ModelType(NamedTuple):
@@ -32,6 +34,7 @@ class ModelType(NamedTuple):
 
 # What an image has been through. Each has its own shipped weights, where a method has them.
 SOURCES = ("clean", "compressed", "real")
+AUTO = "auto"  # In place of a source: judged from the pixels.
 
 _NETWORKS = "error_network", "recovery_network"
 _QUADTREE_OPTIONS = (
@@ -48,7 +51,12 @@ MODELS = {
                 "fsr_jax.methods.fsr:build",
                 ("radius", "matches", "passes"),
             ),
-            "cnn": Method("the first network alone; quicker", "fsr_jax.methods.cnn:build"),
+            "cnn": Method(
+                "the first network alone; quicker",
+                "fsr_jax.methods.cnn:build",
+                networks=1,
+                exports=True,
+            ),
         },
         init="fsr_jax.methods.fsr:initial_params",
         task="train.tasks.fsr:TASK",
@@ -97,6 +105,7 @@ MODELS = {
                 "fsr_jax.methods.pnp:build",
                 _PNP_OPTIONS,
                 later_passes="fsr",
+                networks=1,
             ),
             "pnp-recovery": Method(
                 "that, and residual recovery",
@@ -134,6 +143,13 @@ MODELS = {
         task="train.tasks.depth:TASK",
         settings=_NETWORKS,
         channels=1,
+    ),
+    # It upscales nothing, but chooses among the sources' weights.
+    "judge": ModelType(
+        {},
+        init="fsr_jax.methods.judge:initial_params",
+        task="train.tasks.judge:TASK",
+        settings=("judge_network",),
     ),
 }
 

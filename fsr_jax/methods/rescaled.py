@@ -15,6 +15,10 @@ _resize = jax.jit(resize, static_argnames="factor")
 
 
 def at_smaller_scale(upscaler: Upscaler, scale: int, settings: ModelSettings) -> Upscaler:
+    return upscaler.wrapped(lambda each: _downsampled(each, scale, settings))
+
+
+def _downsampled(upscaler: Upscaler, scale: int, settings: ModelSettings) -> Upscaler:
     def upscale_rgb(lr: Array) -> Array:
         smaller = _resize(upscaler.upscale_rgb(lr), Fraction(scale, upscaler.scale))
         # Downsampling blurs a little, which the projection, if the model has one, undoes.

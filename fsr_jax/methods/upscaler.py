@@ -6,11 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, ArrayLike
 
 from fsr_jax.errors import require
+from fsr_jax.imaging.noise import detail
 
 _LEAST_SIDE = 128
+# Under this `detail`, divided by the scale, `fsr` and `cnn` agree to about 55 dB.
+_SMOOTH = 6.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,10 +36,23 @@ class Upscaler:
     kernel_shape: tuple[int, ...] | None = None
     is_linear: bool = False  # Then the unit of its input makes no difference.
     weights: tuple[Path, ...] = ()  # The files that it was loaded from.
+    # What takes its place on a tile with no fine detail: quicker, and all but the same there.
+    for_smooth: "Upscaler | None" = None
+    for_alpha: "Upscaler | None" = None  # What takes its place on an alpha channel.
 
     @property
     def margin(self) -> int:
         return self.halo - self.faint
+
+    def suited_to(self, tile: np.ndarray) -> "Upscaler":
+        if self.for_smooth and detail(tile) * self.scale < _SMOOTH:
+            return self.for_smooth
+        return self
+
+    def wrapped(self, change: Callable[["Upscaler"], "Upscaler"]) -> "Upscaler":
+        """With a `change` made to it, and to those that take its place."""
+        smooth, alpha = (x and x.wrapped(change) for x in (self.for_smooth, self.for_alpha))
+        return dataclasses.replace(change(self), for_smooth=smooth, for_alpha=alpha)
 
     def check_size(self, height: int, width: int) -> None:
         require(

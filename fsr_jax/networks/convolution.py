@@ -12,6 +12,8 @@ from jaxtyping import Array, Float
 
 from fsr_jax.networks import winograd
 
+_FEW_PIXELS, _FEW_CHANNELS = 48**2, 24
+
 
 def convolution(
     features: int, size: int, name: str, variance: float = 1.0, **options: Any
@@ -53,9 +55,13 @@ def _convolve(
     steps = *strides, *options["lhs_dilation"], *options["rhs_dilation"]
     is_dense = set(steps) == {1} and options["feature_group_count"] == 1
     is_centred = padding == "SAME" and len(kernel) % 2 == 1
-    if is_dense and is_centred and jax.default_backend() == "cpu" and image.dtype == jnp.float32:
+    if is_dense and is_centred and _suits_cpu(image):
         return _on_cpu(image, kernel)
     return _direct(image, kernel, strides, padding, **options)
+
+
+def _suits_cpu(image: Array) -> bool:
+    return jax.default_backend() == "cpu" and image.dtype == jnp.float32
 
 
 def _direct(
@@ -90,7 +96,30 @@ def _by_products(image: Array, kernel: Array) -> Array:
     return jnp.concatenate(neighbours, axis=-1) @ kernel.reshape(-1, kernel.shape[-1])
 
 
-# XLA's own convolution is the quicker on a whole image. Its gradient is slow on a CPU, though,
-# and ten times slower still within a loop, so under differentiation all is matrix products.
-_on_cpu = jax.custom_vjp(lambda image, kernel: _direct(image, kernel))
+def _forward_on_cpu(image: Array, kernel: Array) -> Array:
+    _, height, width, channels = image.shape
+    # Winograd's form takes longer to compile. An exported model's sides are not numbers.
+    is_large = isinstance(height, int) and height * width > max(_FEW_PIXELS, 16 * channels)
+    if len(kernel) == 3 and is_large and min(kernel.shape[2:]) >= _FEW_CHANNELS:
+        return winograd.convolve_in_bands(image, kernel)
+    return _direct(image, kernel)
+
+
+# XLA's gradient of a convolution is slow on a CPU, and ten times slower still within a loop, so
+# under differentiation all is matrix products.
+_on_cpu = jax.custom_vjp(_forward_on_cpu)
 _on_cpu.defvjp(functools.partial(jax.vjp, _by_products), lambda pull, cotangent: pull(cotangent))
+
+
+@jax.custom_vjp
+def convolve_by_fixed(
+    image: Float[Array, "b h w c"], kernel: Float[Array, "3 3 c d"]
+) -> Float[Array, "b h w d"]:
+    """For a network that is not in training: the kernel gets no gradient."""
+    return _forward_on_cpu(image, kernel) if _suits_cpu(image) else _direct(image, kernel)
+
+
+convolve_by_fixed.defvjp(
+    lambda image, kernel: (convolve_by_fixed(image, kernel), kernel),
+    lambda kernel, pulled: (convolve_by_fixed(pulled, kernel[::-1, ::-1].swapaxes(2, 3)), None),
+)

@@ -1,9 +1,13 @@
 """Layers that map zero to zero."""
 
+from typing import Any
+
 import flax.linen as nn
+import jax
+import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from fsr_jax.networks.convolution import convolution, gate_convolution
+from fsr_jax.networks.convolution import convolution, gate_convolution, precision_for
 
 # Initial variance of a network's last layers: it starts as almost no correction.
 OUTPUT_VARIANCE = 1e-3
@@ -46,3 +50,35 @@ class ResidualBlock(nn.Module):
         hidden = hidden * nn.sigmoid(hidden + bend)
         update = convolution(channels, 3, "second", variance=0.1)(hidden)
         return features + 2 * nn.sigmoid(opening) * update
+
+
+def residual_blocks(
+    parent: nn.Module,
+    count: int,
+    features: Float[Array, "*b h w c"],
+    condition: Array | None,
+    fused: bool = False,
+) -> Float[Array, "*b h w c"]:
+    """The last block's result; or if `fused`, a 1x1 convolution of all of theirs.
+
+    They run in a loop, so that one is compiled for all.
+    """
+    names, channels = [f"block{index}" for index in range(count)], features.shape[-1]
+    if parent.is_initializing():
+        results = [ResidualBlock(name=name)(features, condition) for name in names]
+        if fused:
+            convolution(channels, 1, "fusion")(jnp.concatenate(results, axis=-1))
+    params = parent.variables["params"]
+    blocks = jax.tree.map(lambda *each: jnp.stack(each), *(params[name] for name in names))
+    fusion = params["fusion"]["kernel"].reshape(count, channels, channels) if fused else None
+
+    def step(state: tuple[Array, Any], weights: tuple[Any, Any]) -> tuple[Any, None]:
+        (features, total), (block, share) = state, weights
+        result: Any = ResidualBlock(parent=None).apply({"params": block}, features, condition)
+        if fused:
+            total += jnp.matmul(result, share, precision=precision_for(result))
+        return (result, total), None
+
+    start = features, jnp.zeros_like(features) if fused else None
+    (features, total), _ = jax.lax.scan(step, start, (blocks, fusion))
+    return features if total is None else total

@@ -8,7 +8,7 @@ from jaxtyping import Array, Float
 from fsr_jax.errors import require, require_at_most
 from fsr_jax.imaging.shuffle import pixel_shuffle
 from fsr_jax.networks.convolution import convolution, gate_convolution
-from fsr_jax.networks.layers import OUTPUT_VARIANCE, ResidualBlock
+from fsr_jax.networks.layers import OUTPUT_VARIANCE, residual_blocks
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,8 +39,7 @@ class RecoveryNetwork(nn.Module):
         self, inputs: Float[Array, "*b h w c"], condition: Array | None = None
     ) -> tuple[Float[Array, "*b H W outputs"], Float[Array, "*b H W gates"] | None]:
         features = convolution(self.settings.channels, 3, "stem")(inputs)
-        for index in range(self.settings.blocks):
-            features = ResidualBlock(name=f"block{index}")(features, condition)
+        features = residual_blocks(self, self.settings.blocks, features, condition)
         residual = convolution(self.outputs * self.scale**2, 3, "tail", OUTPUT_VARIANCE)(features)
         if not self.gates:
             return pixel_shuffle(residual, self.scale), None

@@ -146,7 +146,7 @@ def test_one_judgement_serves_all_frames_of_an_animation(monkeypatch):
     judged, build = [], passes.build_pass
     monkeypatch.setattr(passes, "noise_level", lambda pixels: judged.append(pixels.mean()) or 0)
     monkeypatch.setattr(
-        passes, "build_pass", lambda *_: build(passes.Request("bicubic"), 4, "clean", None, {})
+        passes, "build_pass", lambda *_: build(passes.Request("bicubic"), 4, passes.CLEAN, {})
     )
     assert main(["upscale", "a.png", "--noise", "auto"]) == 0
     assert len(judged) == 3 and len(set(judged)) == 1

@@ -47,8 +47,8 @@ def test_the_default_command_gives_the_librarys_result_beside_the_input():
         (["a.png", "--blur", "large.png"], "limit of 101 pixels"),
         (["nothing"], "no images in nothing"),
         (["a.png", "--method", "best"], "unknown method 'best'; choose from fsr, cnn, fractal"),
-        (["a.png", "--scale", "0"], "above 1 and up to 16, not 0"),
-        (["a.png", "--scale", "nan"], "above 1 and up to 16"),
+        (["a.png", "--scale", "0"], "from 1 to 16, not 0"),
+        (["a.png", "--scale", "nan"], "from 1 to 16"),
         (["a.png", "--scale", "2", "--width", "20"], "give --scale, or --width"),
         (["a.png", "--width", "4"], "that size is 0.5 times 8x6"),
         (["a.png", "--method", "quadtree", "--weights", "a.png"], "takes no weights"),
@@ -231,12 +231,13 @@ def test_a_private_file_stays_private():
     assert Path("b.png").stat().st_mode & 0o777 == 0o600
 
 
-def test_being_terminated_during_a_write_leaves_nothing(monkeypatch):
+def test_being_terminated_during_a_write_leaves_no_part_of_a_file(monkeypatch):
     save_noise(Path("a.png"))
     monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGTERM))
     with pytest.raises(SystemExit, match="143"):
         main([*QUICK, "a.png"])
-    assert list(files()) == ["a.png"]
+    assert sorted(files()) == ["a.png", "a_x4.png"]
+    assert np.array(Image.open("a_x4.png")).shape == (24, 32, 3)
 
 
 def test_a_damaged_entry_of_the_compilation_cache_is_mended():

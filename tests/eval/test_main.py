@@ -42,7 +42,7 @@ def test_the_table_is_the_mean_of_the_scores_that_it_writes(tmp_path, capsys):
     printed = capsys.readouterr().out
     assert printed == (out / "table.md").read_text()
     assert printed.splitlines()[3].split("|")[2].split()[0] == mean
-    assert f"cnn & {mean} / " in (out / "table.tex").read_text()
+    assert f"cnn & \\textbf{{{mean}}} / " in (out / "table.tex").read_text()
 
 
 def test_one_image_scores_the_same_however_it_was_saved(tmp_path):

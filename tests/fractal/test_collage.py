@@ -9,7 +9,11 @@ from fsr_jax.fractal.collage import CollageSettings, make_collages
 from tests.models import noise
 
 SETTINGS = CollageSettings(cell=4, shrunk_cells=(8,), radius=6, matches=4)
-collages_of = jax.jit(make_collages, static_argnums=1)
+
+
+@jax.jit(static_argnums=1)
+def collages_of(plane, settings):
+    return make_collages(plane, settings)[0]
 
 
 def test_the_collage_of_a_blurred_edge_is_nearer_the_sharp_edge():

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 import skimage.data
 
+from fsr_jax.fractal import exhaustive
 from fsr_jax.fractal.exhaustive import Area, pooled_phases, search_area
+from fsr_jax.fractal.quadtree import QuadtreeSettings, encode
 from tests.fractal.reference import halved, least_errors, turned
 from tests.models import noise
 
@@ -18,20 +20,26 @@ IMAGES = {
 }
 
 
-@jax.jit(static_argnames="step")
-def run_search(ranges, plane, start, stop, step):
+@jax.jit(static_argnames=("step", "bound"))
+def run_search(ranges, plane, start, stop, step, bound=None):
     area = Area(jnp.array(start), jnp.array(stop))
-    return search_area(ranges, len(ranges), pooled_phases(plane), area, step, MAX_CONTRAST)
+    return search_area(ranges, len(ranges), pooled_phases(plane), area, step, MAX_CONTRAST, bound)
 
 
 @pytest.mark.parametrize("name", IMAGES)
-@pytest.mark.parametrize(("size", "step", "count"), [(4, 1, 20), (8, 1, 70), (16, 3, 20)])
-def test_every_error_equals_brute_force(name, size, step, count):
+@pytest.mark.parametrize(
+    ("size", "step", "count", "bound"),
+    [(4, 1, 20, None), (8, 1, 70, None), (16, 3, 20, None), (4, 1, 20, (SIDE, 140))],
+)
+def test_every_error_equals_brute_force(name, size, step, count, bound, monkeypatch):
+    # So that the form for a GPU has several batches and sweeps.
+    monkeypatch.setattr(exhaustive, "_WIDE_BATCH", 8)
+    monkeypatch.setattr(exhaustive, "_WIDE_LANES", 400)
     plane = IMAGES[name]
     corners = np.random.default_rng(0).integers(SIDE - size, size=(count, 2))
     ranges = np.stack([plane[top : top + size, left : left + size] for top, left in corners])
     area = plane[3:131, 6:130]
-    found = jax.device_get(run_search(ranges, plane, (3, 6), (131, 130), step))
+    found = jax.device_get(run_search(ranges, plane, (3, 6), (131, 130), step, bound))
 
     slack = 1e-5 * ranges.var(axis=(1, 2)) + 2e-7 * ranges.std(axis=(1, 2)) + 1e-14
     assert (np.abs(found.fit.error - least_errors(ranges, area, step, MAX_CONTRAST)) <= slack).all()
@@ -52,3 +60,10 @@ def test_candidates_are_ranked_after_the_clamp():
     plane[90:98, 50:58] = np.kron(block + 0.1 * noise(4, 4, seed=1), np.ones((2, 2)))
     found = run_search(np.stack([block] * 20), plane, (0, 0), (SIDE, SIDE), 1)
     assert found.corner[0].tolist() == [90, 50]
+
+
+@pytest.mark.parametrize(("backend", "waits"), [("cpu", True), ("gpu", False)])
+def test_on_a_gpu_no_loop_of_the_coder_has_a_length_to_wait_for(monkeypatch, backend, waits):
+    monkeypatch.setattr(jax, "default_backend", lambda: backend)
+    traced = jax.make_jaxpr(lambda plane: encode(plane, QuadtreeSettings(8, 8)))(PHOTO)
+    assert ("while[" in str(traced)) == waits

@@ -5,23 +5,20 @@ import numpy as np
 import pytest
 import skimage.data
 
-from fsr_jax.fractal.search import search, search_window
+from fsr_jax.fractal.search import fit_domains, search
 from tests.fractal.reference import turned
 from tests.models import noise
 
 SIZE, CELL, WINDOW, STRIDE, MAX_CONTRAST = 4, 2, 13, 3, 0.9
-ROWS, COLUMNS = 6, 10  # Fifteen cells, so the last batch is not full.
+ROWS, COLUMNS = 6, 10
 
-run_search = jax.jit(
-    functools.partial(
-        search,
-        cell=CELL,
-        window_stride=STRIDE,
-        window_size=WINDOW,
-        max_contrast=MAX_CONTRAST,
-    ),
-    static_argnames=("isometries", "count"),
-)
+
+@jax.jit(static_argnames=("isometries", "count"))
+def run_search(ranges, plane, isometries, count, wanted=None):
+    shared = {"max_contrast": MAX_CONTRAST, "isometries": isometries}
+    window = {"cell": CELL, "window_stride": STRIDE, "window_size": WINDOW}
+    corners = search(ranges, plane, count=count, wanted=wanted, **window, **shared)
+    return fit_domains(ranges, plane, corners, **shared)
 
 
 def brute_force(block, plane, top, left, isometries):
@@ -74,9 +71,13 @@ def test_the_search_equals_brute_force(name, isometries, count):
             assert np.sqrt(np.mean((drawn - block) ** 2)) == pytest.approx(np.sqrt(error), abs=1e-6)
 
 
-def test_a_planted_domain_is_recovered():
-    window = noise(20, 20)
-    planted = -0.6 * window[11:17, 3:9] + 0.8
-    found = jax.jit(search_window, static_argnums=(2, 3))(planted[None], window, 1, 1.0)
-    assert found.corner.tolist() == [[[11, 3]]]
-    np.testing.assert_allclose([found.contrast, found.brightness], [[[-0.6]], [[0.8]]], atol=1e-6)
+def test_a_planted_domain_is_recovered_unless_its_cell_is_not_wanted():
+    plane = noise(19, 25)
+    ranges = np.broadcast_to(-0.6 * plane[8:12, 3:7] + 0.8, (ROWS, COLUMNS, SIZE, SIZE))
+    wanted = np.ones((3, 5), bool)
+    wanted[0, 1] = False
+    found = jax.device_get(run_search(ranges, plane, False, 1, wanted))
+    assert found.corner[0, 0].tolist() == [[8, 3]]
+    fit = found.contrast[0, 0], found.brightness[0, 0]
+    np.testing.assert_allclose(fit, [[-0.6], [0.8]], atol=1e-6)
+    assert found.corner[0, CELL].tolist() == [[5, 5 + STRIDE]]

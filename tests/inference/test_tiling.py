@@ -1,14 +1,18 @@
 import dataclasses
+import os
 
+import jax
 import numpy as np
 import pytest
 import skimage.data
 
 import fsr_jax
 from fsr_jax.imaging.metrics import decibels
+from fsr_jax.inference import tiling
 from fsr_jax.inference.channels import apply_upscaler
+from fsr_jax.inference.dispatch import Spread
 from fsr_jax.inference.tiling import plan_tiles
-from fsr_jax.methods import bicubic, fsr
+from fsr_jax.methods import bicubic, fsr, nearest
 from fsr_jax.methods.upscaler import Upscaler
 from tests.models import noise, random_model
 
@@ -28,13 +32,37 @@ def test_windows_cover_the_image_and_each_is_aligned_with_its_margin():
             assert seen.stop >= min(kept.stop + halo, size + 1)
 
 
-def test_images_of_any_size_share_a_handful_of_shapes():
+def test_images_of_any_size_share_a_few_shapes_and_waste_little():
     upscaler, sizes = fsr_jax.load(), np.random.default_rng(0).integers(1, 3000, size=(300, 2))
-    plans = [plan_tiles(upscaler, *size) for size in [*sizes.tolist(), *(sizes // 20 + 1).tolist()]]
-    assert len({(len(rows.seen), len(columns.seen)) for (rows, columns), *_ in plans}) <= 10
-    for (height, width), plan in zip(sizes, plans, strict=False):
+    sizes = [*sizes.tolist(), *(sizes // 20 + 1).tolist()]
+    plans = [plan_tiles(upscaler, *size) for size in sizes]
+    assert len({(len(rows.seen), len(columns.seen)) for (rows, columns), *_ in plans}) <= 22
+    for (height, width), plan in zip(sizes, plans, strict=True):
         if min(height, width) > 600:
             assert len(plan) * len(plan[0][0].seen) * len(plan[0][1].seen) < 1.8 * height * width
+    (rows, columns), _ = plan_tiles(upscaler, 180, 320)  # One for each of two cores.
+    assert 2 * len(rows.seen) * len(columns.seen) < 1.3 * 180 * 320
+
+
+def test_batches_on_several_devices_equal_one_tile_at_a_time(monkeypatch):
+    image, seen = noise(50, 70, 3), set()
+    image[:24] = 0.5
+
+    def marked(lr):
+        seen.update((lr[0] * 0).val.devices())
+        return lr + 1
+
+    upscaler = Upscaler(marked, 1, 0, is_linear=True, for_smooth=nearest.build(1))
+    monkeypatch.setattr(tiling, "spread_for", lambda *_: Spread(jax.devices(), batch=4))
+    expected = image + (np.arange(50) >= 24)[:, None, None]
+    np.testing.assert_array_equal(apply_upscaler(upscaler, image, tile=12), expected)
+    assert len(seen) == 4
+
+
+def test_upscaling_changes_none_of_jaxs_settings():
+    before = dict(jax.config.values), dict(os.environ)
+    fsr_jax.upscale(skimage.data.brick()[:128:4, :128:4])
+    assert (dict(jax.config.values), dict(os.environ)) == before
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 45), (41, 130)])

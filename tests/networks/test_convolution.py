@@ -3,7 +3,7 @@ import jax
 import numpy as np
 import pytest
 
-from fsr_jax.networks.convolution import convolution
+from fsr_jax.networks.convolution import convolution, convolve_by_fixed
 from tests.models import noise
 
 
@@ -55,3 +55,19 @@ def test_every_option_acts_as_in_flax(size, options):
     )
     for ours, expected in zip(*map(value_and_gradient, layers), strict=True):
         np.testing.assert_allclose(ours, expected, rtol=1e-5)
+
+
+def test_a_large_image_and_a_fixed_kernel_equal_xlas_convolution():
+    # Not whole bands or tiles.
+    image, kernel = noise(2, 50, 53, 24) - 0.5, (noise(3, 3, 24, 25, seed=1) - 0.5) / 10
+
+    def both(function):
+        value, pull_back = jax.vjp(lambda image: function(image, kernel), image)
+        return value, *pull_back(value)
+
+    def plain(image, kernel):
+        return nn.Conv(25, (3, 3), use_bias=False).apply({"params": {"kernel": kernel}}, image)
+
+    assert "convolve_in_bands" in str(jax.make_jaxpr(convolve_by_fixed)(image, kernel))
+    for found, expected in zip(both(convolve_by_fixed), both(plain), strict=True):
+        np.testing.assert_allclose(found, expected, atol=2e-5)

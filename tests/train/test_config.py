@@ -87,5 +87,10 @@ def test_a_config_changes_only_its_own_keys_of_the_one_that_it_extends(tmp_path)
 @pytest.mark.parametrize(("kind", "scale"), all_shipped_weights())
 def test_the_configs_describe_the_shipped_models(kind, scale):
     names = {"fsr": f"x{scale}", "fsr-compressed": f"x{scale}_compressed", "fsr-real": "x4_real"}
+    names["fsr-texture"] = "x4_texture"
     config = read_config(names.get(kind, f"{kind}_x{scale}"))
     assert config.model == read_weights(shipped_weights(scale, kind)).settings
+
+
+def test_the_shipped_weights_fit_their_budget():
+    assert sum(path.stat().st_size for path in all_shipped_weights().values()) < 22e6

@@ -9,7 +9,9 @@ from train.losses import weighted_terms
 
 def terms(listed, sr, hr, chroma_weight=0.3):
     chosen = read_config("smoke", [f"error_stage.loss={listed}"]).error_stage.loss
-    return jax.device_get(jax.jit(weighted_terms, static_argnums=0)(chosen, sr, hr, chroma_weight))
+    return jax.device_get(
+        jax.jit(weighted_terms, static_argnums=0)(chosen, sr, hr, chroma_weight, {})
+    )
 
 
 def test_each_term_equals_its_definition_times_its_weight():

@@ -19,8 +19,8 @@ REHEARSE = ["--rehearse", "--data", "sample"]
 def test_a_stopped_rehearsal_goes_on_elsewhere_from_the_exported_files_alone(monkeypatch):
     export = train.engine.run.write_weights
 
-    def stop_at_the_first(path, model):
-        export(path, model)
+    def stop_at_the_first(path, *rest):
+        export(path, *rest)
         if path.name == "recover_x4.safetensors":
             raise KeyboardInterrupt
 

@@ -17,10 +17,12 @@ from fsr_jax.imaging.metrics import psnr
 from fsr_jax.imaging.projection import project
 from fsr_jax.imaging.resize import make_lr
 from fsr_jax.io.weights import read_weights
+from fsr_jax.methods import judge
 from tests.commands import error_line
 from train import inputs
 from train.config import read_config
 from train.data.bases import make_base
+from train.data.degradations.noise import noisy
 from train.data.depth_scenes import generated_scene
 from train.engine.tensorboard import read_board
 from train.main import main
@@ -159,3 +161,21 @@ def test_inputs_are_never_written_among_the_images_or_over_a_file(photos, capsys
     assert "is within photos" in error_line(capsys, inputs.main, "--data=photos", "--out=photos/LR")
     assert inputs.main(["--data=photos", "--out=small"]) == 0
     assert "0.png exists" in error_line(capsys, inputs.main, "--data=photos", "--out=small")
+
+
+def test_the_judge_learns_to_tell_noisy_inputs_from_clean_ones(photos):
+    changes = [
+        *("model.judge_network.channels=4", "data.window=12", "data.pool=32"),
+        *(
+            "error_stage.patch_size=12",
+            "error_stage.batch_size=8",
+            "error_stage.learning_rate=0.02",
+        ),
+        "data.degradations=[downsample, {type: noise, probability: 0.5, level: 20}]",
+    ]
+    arguments = "--config=judge_x4", "--workdir=run", "--data=photos", "--steps=60"
+    assert main([*arguments, "--set", *changes]) == 0
+    model, clean = read_weights(WEIGHTS), make_lr(PHOTO[100:196, 130:226], 4)
+    crops = to_float(np.stack([clean, noisy(clean, 20, np.random.default_rng(0))]))
+    mixes = jax.nn.softmax(judge.scores(model.settings, model.params, jax.device_put(crops)))
+    assert (mixes[1, :, -1] > mixes[0, :, -1] + 0.3).all()

@@ -1,8 +1,6 @@
 """The upscalers whose results a recovery network learns to improve."""
 
 import functools
-import pkgutil
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -11,12 +9,12 @@ from PIL import Image
 from scipy import ndimage
 
 import fsr_jax
-from fsr_jax.errors import InputError, about, require
 from fsr_jax.imaging.kernels import gaussian, lr_equivalent
 from fsr_jax.imaging.levels import from_float, to_float
 from fsr_jax.methods.registry import METHODS
 from train.config import Config
 from train.data.degradations.filters import blur_then_downsample, unsharp
+from train.peers import Peer
 
 # From LR and HR, to LR, the base's result and HR. All are 8-bit RGB.
 Triple = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -73,25 +71,8 @@ def _upscale_function(name: str, scale: int, **options: Any) -> Upscale:
     if name in METHODS:
         method = fsr_jax.load(name, scale, **options)
         return lambda lr, _: from_float(np.asarray(method(to_float(lr))), np.uint8)
-    try:
-        function = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"cannot find the base {name}: {error}") from None
-    require(callable(function), f"the base {name} is not a function")
-    one_at_a_time = threading.Lock()
-
-    def upscale(lr: np.ndarray, _: np.random.Generator) -> np.ndarray:
-        with one_at_a_time:
-            sr = np.asarray(function(lr.copy(), scale))
-        shape = len(lr) * scale, lr.shape[1] * scale, 3
-        with about(name, "use the base"):
-            require(
-                sr.shape == shape and sr.dtype == np.uint8,
-                f"it gave {sr.dtype} of shape {sr.shape}, and must give uint8 of {shape}",
-            )
-        return sr
-
-    return upscale
+    peer = Peer(name)
+    return lambda lr, _: peer(lr, scale)
 
 
 def _mixed(cnn: fsr_jax.Upscaler, lr: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -84,7 +84,8 @@ def _read(path: Path, start: Progress) -> Progress:
     with ocp.Checkpointer(ocp.PyTreeCheckpointHandler()) as checkpointer:
         tree = checkpointer.restore(version_1 if is_version_1 else path)
     moments = jax.tree.unflatten(jax.tree.structure(start.state.optimiser), tree["optimiser"])
-    state, step = State(tree["params"], moments, tree.get("average")), int(path.name)
+    state = State(tree["params"], moments, tree.get("average"), tree.get("opponents"))
+    step = int(path.name)
     # Orbax restores arrays of the wrong shape without a word.
     if jax.tree.map(np.shape, state) != jax.tree.map(np.shape, start.state):
         raise ValueError("its tensors do not fit")
@@ -99,11 +100,12 @@ def _read(path: Path, start: Progress) -> Progress:
 
 def _as_tree(progress: Progress) -> dict[str, Any]:
     # NumPy arrays carry no placement, so a run resumes on any number of devices.
-    (params, moments, average), best = progress.state, progress.best
+    (params, moments, average, opponents), best = progress.state, progress.best
     assert best
     figures = np.array([progress.position, progress.upstream, progress.is_warm, *best[1:]], float)
     tree = {"params": params, "optimiser": jax.tree.leaves(moments), "best": best.params}
-    return tree | {"figures": figures} | ({"average": average} if average else {})
+    optional = {"average": average, "opponents": opponents}
+    return tree | {"figures": figures} | {name: part for name, part in optional.items() if part}
 
 
 def _checksum(tree: dict[str, Any]) -> np.ndarray:

@@ -22,6 +22,7 @@ from train.engine.step import MOST_STEPS
 from train.engine.tensorboard import Board
 from train.engine.trainer import Trainer
 from train.engine.workers import Workers
+from train.losses import network_terms
 
 
 class Context(NamedTuple):
@@ -56,7 +57,9 @@ def run_stage(
             board.validation(progress.step, validation)
             # Hosts may round differently, and must keep the same weights.
             merit = float(highest_on_any_host(np.float32(validation.merit)))
-            if progress.best and progress.best.merit >= merit:
+            # A perceptual or adversarial loss gives up PSNR on purpose, so its last weights count.
+            is_scored = not network_terms(stage.config.loss)
+            if is_scored and progress.best and progress.best.merit >= merit:
                 return progress
             return progress._replace(best=Best(result, progress.step, merit, validation.psnr))
 

@@ -196,5 +196,5 @@ class _Run:
         }
         model = Model(model.settings, model.params, (*self.history, record))
         for path in self.outputs if jax.process_index() == 0 else ():
-            write_weights(path, model)
+            write_weights(path, model, self.config.float16)
         return model

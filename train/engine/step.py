@@ -15,6 +15,7 @@ from fsr_jax.methods.model import Params
 from train.config import StageConfig
 from train.engine.optimiser import make_optimiser
 from train.engine.stage import Batch, Loss
+from train.losses import network_terms
 
 # Every pmap uses this name: a function compiles again for arrays that were placed under another.
 AXIS = "devices"
@@ -27,6 +28,7 @@ class State(NamedTuple):
     params: Params  # Of the network in training alone.
     optimiser: optax.OptState
     average: Params | None = None  # Their moving average, if the stage keeps one.
+    opponents: Params | None = None  # Of the loss's own networks, such as a discriminator.
 
     @property
     def result(self) -> Params:
@@ -44,8 +46,10 @@ class Steps(NamedTuple):
 
 
 def initial_state(config: StageConfig, params: Params) -> State:
-    moments = jax.jit(make_optimiser(config, 0.0).init)(params)
-    return jax.device_get(State(params, moments, params if config.ema else None))
+    key, terms = jax.random.key(0, impl="rbg"), network_terms(config.loss)
+    opponents = {name: own for name, term in terms.items() if (own := term.trained_params(key))}
+    moments = jax.jit(make_optimiser(config, 0.0).init)((params, opponents))
+    return jax.device_get(State(params, moments, params if config.ema else None, opponents or None))
 
 
 @functools.cache
@@ -60,7 +64,7 @@ def make_steps(
     if config.bfloat16 and jax.default_backend() != "cpu":
         loss = in_bfloat16(loss)
 
-    def gradient_at(index: Array, trained: Params, frozen: Params, ring: Any, steps: Steps) -> Any:
+    def gradient_at(index: Array, trained: Any, frozen: Params, ring: Any, steps: Steps) -> Any:
         row = jax.tree.map(lambda rows: rows[steps.places[index]], ring)
         own = config.batch_size // len(devices)
         # Keys go by a slot's number in the whole batch, which no count of devices changes.
@@ -68,24 +72,26 @@ def make_steps(
         key = jax.random.fold_in(jax.random.key(steps.seed), steps.numbers[index])
         keys = jax.vmap(jax.random.fold_in, (None, 0))(key, slots)
         batch = jax.vmap(patch, (0, 0, None))(row, keys, config.patch_size)
-        return _mean_gradient(lambda p, x: loss(frozen | {network: p}, x), trained, batch)
+        return _mean_gradient(lambda p, x: loss(frozen | {network: p[0]} | p[1], x), trained, batch)
 
     def on_device(state: State, frozen: Params, ring: Any, steps: Steps) -> tuple[State, Terms]:
         gradient_of = jax.jit(gradient_at)  # So that it is traced once for its shapes and its use.
 
         def one_step(index: Array, carried: tuple[State, Terms]) -> tuple[State, Terms]:
             state, log = carried
-            own = gradient_of(index, state.params, frozen, ring, steps)
+            trained = state.params, state.opponents or {}
+            own = gradient_of(index, trained, frozen, ring, steps)
             gradient, terms = jax.lax.pmean(own, AXIS)
             optimiser = make_optimiser(config, steps.rates[index])
-            updates, moments = optimiser.update(gradient, state.optimiser, state.params)
-            params, average = optax.apply_updates(state.params, updates), None
+            updates, moments = optimiser.update(gradient, state.optimiser, trained)
+            (params, opponents), average = optax.apply_updates(trained, updates), None
             if config.ema:
                 average = optax.incremental_update(params, state.average, 1 - config.ema)
             log = {name: log[name].at[index].set(value) for name, value in terms.items()}
-            return State(params, moments, average), log  # type: ignore[arg-type]
+            return State(params, moments, average, opponents or None), log  # type: ignore[arg-type]
 
-        _, terms = gradient_of.eval_shape(steps.length, state.params, frozen, ring, steps)
+        trained = state.params, state.opponents or {}
+        _, terms = gradient_of.eval_shape(steps.length, trained, frozen, ring, steps)
         log = {name: jnp.zeros(MOST_STEPS) for name in terms}
         return jax.lax.fori_loop(jnp.int32(0), steps.length, one_step, (state, log))
 
@@ -119,7 +125,9 @@ def _placer(devices: tuple[Any, ...]) -> Callable[[Any], Any]:
     return jax.pmap(lambda tree: tree, AXIS, devices=devices)
 
 
-def _mean_gradient(loss: Loss, params: Params, batch: Batch) -> tuple[Params, Terms]:
+def _mean_gradient(
+    loss: Callable[[Any, Batch], Terms], params: Any, batch: Batch
+) -> tuple[Params, Terms]:
     """The gradient and the loss. A CPU takes a patch at a time, which stays in its cache."""
 
     def total(params: Params, patches: Batch) -> tuple[Array, Terms]:

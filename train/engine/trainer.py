@@ -20,6 +20,7 @@ from train.engine.step import (
     training_precision,
 )
 from train.engine.workers import Workers
+from train.losses import network_terms
 
 
 class Trainer:
@@ -38,7 +39,8 @@ class Trainer:
         own = [device for device in devices if device.process_index == jax.process_index()]
         stream = seed, *stage.name.encode()
         self._seed = np.random.SeedSequence(stream).generate_state(1)[0]
-        self._frozen, self._state = replicated(params, own), replicated(state, own)
+        fixed = {name: x.fixed_params() for name, x in network_terms(stage.config.loss).items()}
+        self._frozen, self._state = replicated(params | fixed, own), replicated(state, own)
         self._pool = Pool(stage, self._frozen, workers, stream, own, starts_full)
         # The schedule comes with each dispatch, so stages that differ only in it share their code.
         config = dataclasses.replace(stage.config, steps=0)

@@ -29,7 +29,7 @@ def stages(config: Config, held_out: Images) -> list[Stage]:
     def loss(params: Params, patches: tuple[Array, Array]) -> dict[str, Array]:
         lr, hr = (levels / 255 for levels in patches)
         sr = cnn.estimate(settings, params, lr)
-        return weighted_terms(first.loss, sr, hr, config.chroma_weight)
+        return weighted_terms(first.loss, sr, hr, config.chroma_weight, params)
 
     def for_rounds(rounds: int) -> Stage:
         """One network serves them all. Earlier rounds use the weights that the stage began with."""

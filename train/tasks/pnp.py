@@ -50,7 +50,7 @@ def stages(config: Config, held_out: Images) -> list[Stage]:
     def loss(params: Params, patches: tuple[Array, Array, Array]) -> dict[str, Array]:
         lr, sigma, hr = patches
         sr = pnp.prior(settings, params, lr / 255, sigma)
-        return weighted_terms(first.loss, sr, hr / 255, config.chroma_weight)
+        return weighted_terms(first.loss, sr, hr / 255, config.chroma_weight, params)
 
     def prepare(params: Params, drawn: tuple[Array, Array, Array, Array]) -> Packed:
         lr, hr, blur, noise = drawn

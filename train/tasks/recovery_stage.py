@@ -46,6 +46,8 @@ def _loss(config: Config) -> Loss:
         lr, hr, draft = jax.tree.map(lambda x: x.astype(jnp.float32), examples)
         draft = draft._replace(estimate=draft.estimate + hr / 255)
         sr = recover(config.model, params, lr / 255, draft)
-        return weighted_terms(config.recovery_stage.loss, sr, hr / 255, config.chroma_weight)
+        return weighted_terms(
+            config.recovery_stage.loss, sr, hr / 255, config.chroma_weight, params
+        )
 
     return loss

@@ -10,7 +10,7 @@ from fsr_jax.errors import require, require_at_most
 from fsr_jax.imaging.shuffle import pixel_shuffle
 from fsr_jax.networks.backbones import Backbone
 from fsr_jax.networks.convolution import convolution
-from fsr_jax.networks.layers import OUTPUT_VARIANCE, ReluBlock, ResidualBlock
+from fsr_jax.networks.layers import OUTPUT_VARIANCE, ReluBlock, residual_blocks
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,14 +63,11 @@ class _Network(nn.Module):
     def _trunk(self, inputs: Array, condition: Array | None) -> Array:
         kind = self.settings.block
         features = convolution(self.settings.channels, 3, "stem")(inputs)
-        if kind != "gated":
-            features = nn.relu(features)
-        stages = []
-        for name in (f"block{index}" for index in range(self.settings.blocks)):
-            if kind == "gated":
-                features = ResidualBlock(name=name)(features, condition)
-            else:
-                features = ReluBlock(kind == "relu", name=name)(features)
+        if kind == "gated":
+            return residual_blocks(self, self.settings.blocks, features, condition, fused=True)
+        features, stages = nn.relu(features), []
+        for index in range(self.settings.blocks):
+            features = ReluBlock(kind == "relu", name=f"block{index}")(features)
             stages.append(features)
         if kind == "plain":
             return features

@@ -30,7 +30,7 @@ Range = tuple[float, float]
 
 
 class Sample(NamedTuple):
-    """Square 8-bit RGB images, on their way through the operations."""
+    """8-bit RGB images, on their way through the operations. In training they are square."""
 
     hr: np.ndarray
     lr: np.ndarray  # It starts as `hr` itself, unless the user supplied one.

@@ -28,7 +28,8 @@ class Downsample(Operation):
 
     def apply(self, sample: Sample, rng: np.random.Generator) -> Sample:
         side = self._side(sample, rng)
-        return sample._replace(lr=resized(sample.lr, (side, side), rng.choice(self.filters)))
+        size = side, round(side * sample.hr.shape[1] / len(sample.hr))
+        return sample._replace(lr=resized(sample.lr, size, rng.choice(self.filters)))
 
     def _side(self, sample: Sample, rng: np.random.Generator) -> int:
         return sample.lr_side

@@ -1,0 +1,111 @@
+"""A *mix*: how much each source's model counts, as asked for or as judged from the pixels."""
+
+import itertools
+import numbers
+
+import numpy as np
+
+from fsr_jax.errors import require
+from fsr_jax.imaging.levels import to_float
+from fsr_jax.imaging.noise import detail
+from fsr_jax.inference.models import shipped_judge
+from fsr_jax.methods import judge
+from fsr_jax.methods.registry import AUTO, SOURCES
+
+Mix = dict[str, float]  # Its weights are positive, and add up to one.
+
+CLEAN: Mix = {"clean": 1}
+
+# The compressed model's weight in a blend rises in a line between these two, which were the best
+# on validation images.
+_WEIGHT_AT_QUALITY_100 = 0.05
+_QUALITY_AT_FULL_WEIGHT = 75
+
+_CROP, _MOST_CROPS = 64, 4  # The side of those that are judged, and their number along an axis.
+_LEAST_SIDE, _LEAST_DETAIL = 24, 0.25  # With less, there is nothing to judge by.
+# A weight under these is dropped. That of a second network must be worth its time.
+_LEAST_WEIGHT, _LEAST_OF_A_NETWORK = 0.15, 0.25
+
+_FINDINGS = {"real": "blurred, noisy or aliased"}
+
+
+def asked_mix(source: str | None, quality: float | None, denoise: float | None) -> Mix | None:
+    """None if it is to be judged."""
+    choices = AUTO, *SOURCES
+    require(
+        source in (None, *choices), f"unknown source '{source}'; choose from {', '.join(choices)}"
+    )
+    require(quality is None or source == "compressed", "a quality goes with source='compressed'")
+    if denoise is not None:
+        require(source in (None, AUTO), "give a source or a denoising strength, not both")
+        _require_up_to(1, "the denoising strength", denoise)
+        places = np.linspace(0, 1, len(SOURCES))
+        return _mix([np.interp(denoise, places, own) for own in np.eye(len(SOURCES))])
+    if quality is None:
+        return None if source in (None, AUTO) else {str(source): 1}
+    _require_up_to(100, "the quality", quality)
+    harshness = min((100 - quality) / (100 - _QUALITY_AT_FULL_WEIGHT), 1)
+    clean = (1 - harshness) * (1 - _WEIGHT_AT_QUALITY_100)
+    return _mix([clean, 1 - clean, 0])
+
+
+def with_texture(mix: Mix, texture: float) -> Mix:
+    _require_up_to(1, "the texture", texture)
+    weights = {name: (1 - texture) * weight for name, weight in mix.items()} | {"texture": texture}
+    return {name: float(weight) for name, weight in weights.items() if weight > 0}
+
+
+def judged_mix(colours: np.ndarray, scale: int) -> Mix:
+    """One for the whole of a grey or RGB image, from crops that are spread over it."""
+    crops = _crops(np.atleast_3d(colours))
+    details = [detail(crop) for crop in crops]
+    if min(colours.shape[:2]) < _LEAST_SIDE or max(details) < _LEAST_DETAIL:
+        return CLEAN
+    model, row = shipped_judge(), int(np.abs(np.subtract(judge.SCALES, scale)).argmin())
+    scores = np.array([judge.scores(model.settings, model.params, crop) for crop in crops])
+    # The choice matters most where there is most detail.
+    odds = np.exp(np.average(scores[:, row], axis=0, weights=details))
+    clean, compressed, real = odds / odds.sum()
+    real, compressed = (
+        _rounded(real, _LEAST_OF_A_NETWORK),
+        _rounded(compressed / (clean + compressed), _LEAST_WEIGHT),
+    )
+    return _mix([(1 - real) * (1 - compressed), (1 - real) * compressed, real])
+
+
+def finding(mix: Mix) -> str:
+    """For the user."""
+    names = sorted(mix, key=lambda name: -mix[name])
+    shares = [f"{mix[name]:.0%} " if names[1:] else "" for name in names]
+    parts = (share + _FINDINGS.get(name, name) for share, name in zip(shares, names, strict=True))
+    return f"looks {' and '.join(parts)}"
+
+
+def _crops(image: np.ndarray) -> list[np.ndarray]:
+    def starts(side: int) -> np.ndarray:
+        count = np.clip(round(side / _CROP), 1, _MOST_CROPS)
+        middles = (np.arange(count) + 0.5) * side / count
+        return np.clip(middles - _CROP / 2, 0, max(side - _CROP, 0)).astype(int)
+
+    crops = []
+    for top, left in itertools.product(*map(starts, image.shape[:2])):
+        crop = to_float(image[top : top + _CROP, left : left + _CROP])
+        crop = np.pad(crop, [(0, _CROP - side) for side in crop.shape[:2]] + [(0, 0)], "symmetric")
+        crops.append(np.broadcast_to(crop, (_CROP, _CROP, 3)))
+    return crops
+
+
+def _rounded(weight: float, least: float) -> float:
+    """To tenths, so that a batch needs few blends and rounding errors change none."""
+    return round(weight, 1 if least <= weight <= 1 - least else 0)
+
+
+def _mix(weights: list[float]) -> Mix:
+    return {name: float(x) for name, x in zip(SOURCES, weights, strict=True) if x > 0}
+
+
+def _require_up_to(most: int, name: str, value: float) -> None:
+    require(
+        isinstance(value, numbers.Real) and 0 <= value <= most,
+        f"{name} must be a number from 0 to {most}, not {value!r}",
+    )

@@ -1,0 +1,19 @@
+"""A weighted mean of two methods' results."""
+
+import math
+
+from jaxtyping import Array
+
+from fsr_jax.methods.upscaler import Upscaler
+
+
+def blend(first: Upscaler, second: Upscaler, weight: float) -> Upscaler:
+    """`weight` is that of the second."""
+
+    def upscale_rgb(lr: Array) -> Array:
+        one, other = first.upscale_rgb(lr), second.upscale_rgb(lr)
+        return one + weight * (other - one)
+
+    halo, margin = max(first.halo, second.halo), max(first.margin, second.margin)
+    alignment, weights = math.lcm(first.alignment, second.alignment), first.weights + second.weights
+    return Upscaler(upscale_rgb, first.scale, halo, alignment, faint=halo - margin, weights=weights)
