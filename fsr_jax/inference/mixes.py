@@ -21,10 +21,13 @@ CLEAN: Mix = {"clean": 1}
 _WEIGHT_AT_QUALITY_100 = 0.05
 _QUALITY_AT_FULL_WEIGHT = 75
 
-_CROP, _MOST_CROPS = 64, 4  # The side of those that are judged, and their number along an axis.
+_CROP, _STEP, _MOST_CROPS = 64, 48, 4  # Their side and least spacing, and number along an axis.
 _LEAST_SIDE, _LEAST_DETAIL = 24, 0.25  # With less, there is nothing to judge by.
-# A weight under these is dropped. That of a second network must be worth its time.
-_LEAST_WEIGHT, _LEAST_OF_A_NETWORK = 0.15, 0.25
+# A weight outside these ranges is rounded off: a second network must be worth its time.
+_MIXED_COMPRESSED, _MIXED_REAL = (0.15, 0.85), (0.25, 0.8)
+# The judge learns from first networks alone, and so underrates the compressed model's recovery.
+# Against the real one, this factor on its odds was the best on validation images.
+_COMPRESSED_ODDS = 3
 
 _FINDINGS = {"real": "blurred, noisy or aliased"}
 
@@ -64,11 +67,10 @@ def judged_mix(colours: np.ndarray, scale: int) -> Mix:
     model, row = shipped_judge(), int(np.abs(np.subtract(judge.SCALES, scale)).argmin())
     scores = np.array([judge.scores(model.settings, model.params, crop) for crop in crops])
     # The choice matters most where there is most detail.
-    odds = np.exp(np.average(scores[:, row], axis=0, weights=details))
-    clean, compressed, real = odds / odds.sum()
+    clean, compressed, real = np.exp(np.average(scores[:, row], axis=0, weights=details))
     real, compressed = (
-        _rounded(real, _LEAST_OF_A_NETWORK),
-        _rounded(compressed / (clean + compressed), _LEAST_WEIGHT),
+        _rounded(real / (real + clean + _COMPRESSED_ODDS * compressed), _MIXED_REAL),
+        _rounded(compressed / (clean + compressed), _MIXED_COMPRESSED),
     )
     return _mix([(1 - real) * (1 - compressed), (1 - real) * compressed, real])
 
@@ -83,7 +85,7 @@ def finding(mix: Mix) -> str:
 
 def _crops(image: np.ndarray) -> list[np.ndarray]:
     def starts(side: int) -> np.ndarray:
-        count = np.clip(round(side / _CROP), 1, _MOST_CROPS)
+        count = np.clip(round(side / _STEP), 1, _MOST_CROPS)
         middles = (np.arange(count) + 0.5) * side / count
         return np.clip(middles - _CROP / 2, 0, max(side - _CROP, 0)).astype(int)
 
@@ -95,9 +97,9 @@ def _crops(image: np.ndarray) -> list[np.ndarray]:
     return crops
 
 
-def _rounded(weight: float, least: float) -> float:
+def _rounded(weight: float, mixed: tuple[float, float]) -> float:
     """To tenths, so that a batch needs few blends and rounding errors change none."""
-    return round(weight, 1 if least <= weight <= 1 - least else 0)
+    return round(weight, 1 if mixed[0] <= weight <= mixed[1] else 0)
 
 
 def _mix(weights: list[float]) -> Mix:

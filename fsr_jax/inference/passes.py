@@ -141,10 +141,7 @@ def build_pass(request: Request, scale: int, mix: Mix, options: Mapping[str, Any
         parts = [Part(1, model, (path,))]
 
     def built(part: Part) -> Upscaler:
-        settings = part.model.settings
-        if parts[1:]:  # The collage gains little on such an image, and two networks take its time.
-            settings = dataclasses.replace(settings, rounds=0)
-        upscaler = Model(settings, part.model.params).build(name, **options)
+        settings, upscaler = part.model.settings, part.model.build(name, **options)
         upscaler = dataclasses.replace(upscaler, weights=part.paths)
         return at_smaller_scale(upscaler, scale, settings) if upscaler.scale > scale else upscaler
 

@@ -16,4 +16,13 @@ def blend(first: Upscaler, second: Upscaler, weight: float) -> Upscaler:
 
     halo, margin = max(first.halo, second.halo), max(first.margin, second.margin)
     alignment, weights = math.lcm(first.alignment, second.alignment), first.weights + second.weights
-    return Upscaler(upscale_rgb, first.scale, halo, alignment, faint=halo - margin, weights=weights)
+    smooth = first.for_smooth and blend(first.for_smooth, second, weight)
+    return Upscaler(
+        upscale_rgb,
+        first.scale,
+        halo,
+        alignment,
+        faint=halo - margin,
+        weights=weights,
+        for_smooth=smooth,
+    )

@@ -67,11 +67,12 @@ def test_a_fine_jpeg_gets_a_blend_that_beats_both_of_its_parts(scale):
 
 
 @pytest.mark.parametrize("scale", [2, 3, 4])
-def test_a_poor_jpeg_gets_the_compressed_weights(scale):
+def test_a_poor_jpeg_does_about_as_well_as_with_the_compressed_weights(scale):
     default, compressed, *others = scores(
         scale, 50, [], ["--source=compressed"], ["--source=clean"], ["--method=bicubic"]
     )
-    assert default == compressed > max(others) + 0.3
+    assert min(default, compressed) > max(others) + 0.3
+    assert default > compressed - 0.1
 
 
 @pytest.mark.parametrize("scale", [2, 4])
