@@ -5,8 +5,14 @@ from pathlib import Path
 import jax
 import pytest
 
+from fsr_jax.cli.startup import keep_memory
+
 # Tracing makes many lasting objects, and sweeping them often slows the suite.
 gc.set_threshold(100_000)
+keep_memory()
+# Most of the suite's time is compilation, and XLA's older emitters take a quarter less.
+if jax.__version_info__ < (0, 11):
+    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false")
 # Set before JAX starts: the training tests compare four devices with one.
 jax.config.update("jax_num_cpu_devices", 4)
 jax.config.update("jax_numpy_rank_promotion", "raise")

@@ -130,12 +130,11 @@ def make_collages(
     """
     to_whole_cells = [(0, -side % settings.alignment) for side in plane.shape]
     padded = jnp.pad(plane, to_whole_cells, mode="symmetric")
-    # Padded outside the jitted parts, so that images of similar sizes share their compilation.
-    found = Found(
-        padded, _find_domains(padded, earlier or _nothing_found(padded, settings), settings)
-    )
-    collages = _whole_cell_collages(found, settings)
-    return jax.tree.map(lambda part: part[: plane.shape[0], : plane.shape[1]], collages), found
+    # Padded outside the jitted part, so that images of similar sizes share its compilation.
+    earlier = earlier or _nothing_found(padded, settings)
+    collages, corners = _whole_cell_collages(padded, earlier, settings)
+    cropped = jax.tree.map(lambda part: part[: plane.shape[0], : plane.shape[1]], collages)
+    return cropped, Found(padded, corners)
 
 
 def _nothing_found(plane: Array, settings: CollageSettings) -> Found:
@@ -146,7 +145,6 @@ def _nothing_found(plane: Array, settings: CollageSettings) -> Found:
     return Found(*jax.device_put((never, (corners,) * len(settings.shrunk_cells))))
 
 
-@functools.partial(jax.jit, static_argnames="settings")
 def _find_domains(plane: Array, earlier: Found, settings: CollageSettings) -> tuple[Array, ...]:
     def cells(grid: Array, side: int) -> Array:
         return grid.reshape(len(grid) // side, side, -1, side)
@@ -162,10 +160,13 @@ def _find_domains(plane: Array, earlier: Found, settings: CollageSettings) -> tu
 
 
 @functools.partial(jax.jit, static_argnames="settings")
-def _whole_cell_collages(found: Found, settings: CollageSettings) -> Collages:
-    pairs = zip(settings.shrunk_cells, found.corners, strict=True)
-    per_ratio = [_collage(found.plane, side, corners, settings) for side, corners in pairs]
-    return jax.tree.map(lambda *planes: jnp.stack(planes, axis=-1), *per_ratio)
+def _whole_cell_collages(
+    plane: Array, earlier: Found, settings: CollageSettings
+) -> tuple[Collages, tuple[Array, ...]]:
+    found = _find_domains(plane, earlier, settings)
+    pairs = zip(settings.shrunk_cells, found, strict=True)
+    per_ratio = [_collage(plane, side, corners, settings) for side, corners in pairs]
+    return jax.tree.map(lambda *planes: jnp.stack(planes, axis=-1), *per_ratio), found
 
 
 def constrained_collage(

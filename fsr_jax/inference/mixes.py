@@ -24,7 +24,7 @@ _QUALITY_AT_FULL_WEIGHT = 75
 _CROP, _STEP, _MOST_CROPS = 64, 48, 4  # Their side and least spacing, and number along an axis.
 _LEAST_SIDE, _LEAST_DETAIL = 24, 0.25  # With less, there is nothing to judge by.
 # A weight outside these ranges is rounded off: a second network must be worth its time.
-_MIXED_COMPRESSED, _MIXED_REAL = (0.15, 0.85), (0.25, 0.8)
+_MIXED_COMPRESSED, _MIXED_REAL = (0.15, 0.85), (0.35, 0.8)
 # The judge learns from first networks alone, and so underrates the compressed model's recovery.
 # Against the real one, this factor on its odds was the best on validation images.
 _COMPRESSED_ODDS = 3

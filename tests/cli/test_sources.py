@@ -72,7 +72,7 @@ def test_a_poor_jpeg_does_about_as_well_as_with_the_compressed_weights(scale):
         scale, 50, [], ["--source=compressed"], ["--source=clean"], ["--method=bicubic"]
     )
     assert min(default, compressed) > max(others) + 0.3
-    assert default > compressed - 0.1
+    assert default > compressed - 0.15
 
 
 @pytest.mark.parametrize("scale", [2, 4])

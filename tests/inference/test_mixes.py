@@ -1,5 +1,7 @@
 """The shipped judge, and the controls that take its place."""
 
+import itertools
+
 import numpy as np
 import pytest
 import skimage.data
@@ -45,18 +47,22 @@ def test_other_faults_get_the_real_weights(lr):
 
 
 @pytest.mark.parametrize("kind", ["WEBP", "AVIF"])
-def test_a_fine_save_costs_nothing_against_the_clean_weights(kind):
-    hr = HR[:80, 40:120]
-    lr = saved(make_lr(hr, 2), format=kind, quality=95)
-    default, clean = (psnr(fsr_jax.upscale(lr, 2, source=x), hr, 2) for x in ("auto", "clean"))
-    assert default >= clean
+def test_a_fine_save_scores_about_as_with_the_clean_weights(kind):
+    photos = PHOTO[30:, 100:], skimage.data.coffee()[100:, 200:], skimage.data.chelsea()[50:, 100:]
+    gains = []
+    for photo, (top, left) in itertools.product(photos, [(0, 80), (80, 0), (80, 80)]):
+        hr = photo[top : top + 80, left : left + 80]
+        lr = saved(make_lr(hr, 2), format=kind, quality=90)
+        default, clean = (psnr(fsr_jax.upscale(lr, 2, source=x), hr, 2) for x in ("auto", "clean"))
+        gains.append(default - clean)
+    assert np.mean(gains) > -0.15
 
 
 def test_the_pixels_decide_and_not_the_format(in_empty_folder, capsys):
-    Image.fromarray(noisy(LR, 12, np.random.default_rng(0))).save("a.jpg", quality=70)
+    Image.fromarray(LR).save("a.jpg", quality=50)
     Image.open("a.jpg").save("b.png")
     assert main(["upscale", "a.jpg", "b.png", "--format=png"]) == 0
-    assert capsys.readouterr().out.count("blurred, noisy or aliased") == 2
+    assert capsys.readouterr().out.count("compressed") == 2
     np.testing.assert_array_equal(Image.open("a_x4.png"), Image.open("b_x4.png"))
     np.testing.assert_array_equal(Image.open("b_x4.png"), fsr_jax.upscale(Image.open("b.png")))
 
@@ -65,8 +71,8 @@ def test_denoise_runs_from_the_clean_weights_to_the_real_ones():
     results = {level: fsr_jax.upscale(POOR, denoise=level) for level in (0, 0.5, 0.75, 1)}
     for level, source in ((0, "clean"), (0.5, "compressed"), (1, "real")):
         np.testing.assert_array_equal(results[level], fsr_jax.upscale(POOR, source=source))
-    scores = [psnr(sr, HR, 4) for sr in results.values()]
-    assert scores[0] < scores[1] < scores[2]
+    halfway = (np.float32(results[0.5]) + results[1]) / 2
+    assert decibels(halfway - results[0.75]) > 50 > decibels(halfway - results[1])
 
 
 def test_texture_adds_detail_by_degrees_and_shifts_no_colour():

@@ -22,6 +22,9 @@ from tests.commands import error_line
 from tests.eval.test_main import read_scores
 from tests.models import noise
 from train import lpips
+from train.config import read_config
+from train.engine.checkpoints import Progress, latest_checkpoint
+from train.engine.step import initial_state
 from train.engine.tensorboard import read_board
 from train.main import main
 from train.network_losses import Adversarial
@@ -137,13 +140,15 @@ def test_the_discriminator_is_in_the_checkpoint_and_not_in_the_weights(planted):
         *("error_stage.patch_size=4", "error_stage.batch_size=4", "checkpoint_steps=10"),
         "error_stage.loss=[perceptual, {type: adversarial, channels: 2}]",
     ]
-    for steps in ("10", "20"):
-        assert main(["--config=smoke", "--workdir=run", "--steps", steps, "--set", *changes]) == 0
+    assert main(["--config=smoke", "--workdir=run", "--steps=20", "--set", *changes]) == 0
     folder = Path("run/checkpoints/error_network").absolute()
     with ocp.Checkpointer(ocp.PyTreeCheckpointHandler()) as checkpointer:
         first, last = (checkpointer.restore(folder / step) for step in ("10", "20"))
     kernels = [x["opponents"]["adversarial"]["realness"]["kernel"] for x in (first, last)]
-    assert (kernels[0] != kernels[1]).any() and not Path("run/damaged").exists()
+    assert (kernels[0] != kernels[1]).any()
+    start = Progress(initial_state(read_config("smoke", changes).error_stage, first["params"]))
+    resumed = latest_checkpoint(Path("run"), "error_network", start).state.opponents
+    np.testing.assert_array_equal(resumed["adversarial"]["realness"]["kernel"], kernels[1])
     curves = read_board(Path("run"), "error_network")
     assert {"loss/perceptual", "loss/adversarial", "loss/discriminator"} <= set(curves)
     # Though its PSNR is worse than at the start, the result is the last step's.

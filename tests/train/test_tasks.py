@@ -146,7 +146,7 @@ def test_depth_trains_on_maps_of_any_unit():
     [
         (["recover_x4", "--base", "missing"], "no such folder: missing"),
         (["recover_x4", "--base", "photos"], "must be 100x96"),
-        (["recover_x4", "--base", "nowhere:f"], "cannot find the base nowhere:f"),
+        (["recover_x4", "--base", "nowhere:f"], "cannot find the upscaler nowhere:f"),
         (["recover_x4", "--base", f"{__name__}:too_small"], "must give uint8 of (64, 64, 3)"),
         (["smoke", "--base", "cnn"], "data.base has no effect on fsr"),
         (["pnp_x4", "--set", "error_stage.patch_size=12"], "data.window must be at least 25"),
@@ -163,7 +163,8 @@ def test_inputs_are_never_written_among_the_images_or_over_a_file(photos, capsys
     assert "0.png exists" in error_line(capsys, inputs.main, "--data=photos", "--out=small")
 
 
-def test_the_judge_learns_to_tell_noisy_inputs_from_clean_ones(photos):
+def test_the_judge_learns_to_tell_noisy_inputs_from_clean_ones(photos, monkeypatch):
+    monkeypatch.setattr(judge, "SCALES", (4,))  # Each other one has models to compile.
     changes = [
         *("model.judge_network.channels=4", "data.window=12", "data.pool=32"),
         *(
