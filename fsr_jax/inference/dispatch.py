@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+import sys
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
@@ -15,6 +16,7 @@ from fsr_jax.methods.upscaler import Upscaler
 Tile = TypeVar("Tile")
 
 _MOST_THREADS = 8  # Each holds up to 400 MB.
+_ALONE_ABOVE = 2**22  # Pixels of a tile's result. Several such would take too much memory.
 _BATCH_PIXELS = 2**24  # Of a batch's results.
 
 
@@ -23,12 +25,16 @@ class Spread(NamedTuple):
     batch: int = 1
 
 
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def spread_for(tiles: int, result_pixels: int) -> Spread:
     chosen = jax.config.values["jax_default_device"]
     if jax.default_backend() == "cpu":
         # A tile on a core of its own is far quicker than one that XLA splits over them all.
-        cores = getattr(os, "process_cpu_count", os.cpu_count)() or 1
-        return Spread([chosen] * min(cores, _MOST_THREADS))
+        threads = min(core_count(), _MOST_THREADS) if result_pixels <= _ALONE_ABOVE else 1
+        return Spread([chosen] * threads)
     devices = [chosen] if chosen else jax.local_devices()
     most = max(min(_BATCH_PIXELS // result_pixels, tiles // len(devices)), 1)
     # Two threads a device, so that one reads and writes while the other computes.

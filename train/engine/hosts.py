@@ -4,7 +4,6 @@ import ipaddress
 import math
 import os
 import socket
-import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,6 +12,7 @@ import numpy as np
 from jax.experimental import multihost_utils
 
 from fsr_jax.errors import require
+from fsr_jax.inference.dispatch import core_count
 
 
 def use_cores_as_devices(batch_sizes: Iterable[int], hosts: int = 1) -> None:
@@ -55,10 +55,6 @@ def bind_address(coordinator: str) -> str | None:
     except (ValueError, OSError):
         return None
     return coordinator
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def highest_on_any_host(values: Any) -> np.ndarray:

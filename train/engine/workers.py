@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from fsr_jax.inference.dispatch import core_count
 from train.data.pairs import Pair
-from train.engine.hosts import core_count
 from train.engine.stage import Batch, Draw
 
 _MOST_PROCESSES = 15
