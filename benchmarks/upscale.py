@@ -74,7 +74,7 @@ def _measure(arguments: argparse.Namespace) -> None:
             for name in arguments.methods
         ]
         print(as_markdown([["Seconds, as a command", *sizes], *table]), flush=True)
-    stages = _stages(np.pad(images[-1], [(0, _TILE)] * 2 + [(0, 0)], "symmetric")[:_TILE, :_TILE])
+    stages = _stages(_downsampled(photo, (_TILE, _TILE)))
     table = [[name, f"{time / sum(stages.values()):.0%}"] for name, time in stages.items()]
     print(as_markdown([["Stage of fsr", "Share of a tile's time"], *table]), end="")
 

@@ -4,7 +4,7 @@ import io
 from collections.abc import Mapping
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 
 def as_plot(points: Mapping[str, tuple[float, float]], title: str) -> bytes:
@@ -16,6 +16,7 @@ def as_plot(points: Mapping[str, tuple[float, float]], title: str) -> bytes:
         for index, point in enumerate(points.values())
     ]
     axes.set(xscale="log", xlabel="Seconds for a result of 1280x720", ylabel="PSNR in dB")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.grid(alpha=0.3, which="both")
