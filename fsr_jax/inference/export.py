@@ -21,6 +21,9 @@ def as_onnx(upscaler: Upscaler) -> bytes:
     import onnx_ir
     from onnx_ir.passes.common import RemoveUnusedNodesPass
 
+    # jax2onnx deep-copies symbolic sides, and JAX can fail on a copy of their scope.
+    setattr(jax.export.SymbolicScope, "__deepcopy__", lambda scope, _: scope)  # noqa: B010
+
     def upscale(lr: Array) -> Array:
         with jax.disable_jit():  # This unrolls the loop over blocks, which few hosts could run.
             return upscaler.upscale_rgb(lr).clip(0, 1)
