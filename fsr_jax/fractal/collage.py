@@ -146,17 +146,22 @@ def _nothing_found(plane: Array, settings: CollageSettings) -> Found:
 
 
 def _find_domains(plane: Array, earlier: Found, settings: CollageSettings) -> tuple[Array, ...]:
-    def cells(grid: Array, side: int) -> Array:
-        return grid.reshape(len(grid) // side, side, -1, side)
-
     ranges, cell = _ranges(plane, settings), settings.cell
-    is_rough = cells((centre(ranges)[0] ** 2).mean(axis=-1), cell).max(axis=(1, 3)) > _SMOOTH**2
-    is_new = cells((plane - earlier.plane) ** 2, settings.alignment).mean(axis=(1, 3)) > _SETTLED**2
+    is_rough = _is_rough(ranges, cell)
+    is_new = _cells((plane - earlier.plane) ** 2, settings.alignment).mean((1, 3)) > _SETTLED**2
     renewed = is_new.repeat(cell, 0).repeat(cell, 1)[..., None, None]
     return tuple(
         jnp.where(renewed, _search(ranges, plane, side, settings, is_rough & is_new), corners)
         for side, corners in zip(settings.shrunk_cells, earlier.corners, strict=True)
     )
+
+
+def _is_rough(ranges: Array, cell: int) -> Array:
+    return _cells((centre(ranges)[0] ** 2).mean(axis=-1), cell).max(axis=(1, 3)) > _SMOOTH**2
+
+
+def _cells(grid: Array, side: int) -> Array:
+    return grid.reshape(len(grid) // side, side, -1, side)
 
 
 @functools.partial(jax.jit, static_argnames="settings")
@@ -177,8 +182,9 @@ def constrained_collage(
     `constrain` is applied after each pass of the fixed-point loop.
     """
     ranges = _ranges(plane, settings)
+    is_rough = _is_rough(ranges, settings.cell)
     per_ratio = [
-        _match(ranges, plane, side, _search(ranges, plane, side, settings), settings)
+        _match(ranges, plane, side, _search(ranges, plane, side, settings, is_rough), settings)
         for side in settings.shrunk_cells
     ]
     # The ratios' domain planes are laid one below another, each in a slot of one size.
@@ -237,7 +243,7 @@ def _search(
     plane: Array,
     domain_cell: int,
     settings: CollageSettings,
-    wanted: Array | None = None,
+    wanted: Array,
 ) -> Array:
     return search(
         ranges,

@@ -9,9 +9,6 @@ from fsr_jax.imaging.orientations import ORIENTATIONS, orient, source_of
 
 ISOMETRIES = len(ORIENTATIONS)
 
-# Up to this many terms, multiplying inside the scoring loop beats a matrix product.
-_LONGEST_FUSED = 9
-
 
 def turned_blocks_at(
     plane: Float[Array, "h w"], corners: Int[Array, "*b 2"], isometry: Int[Array, "*b"], size: int
@@ -59,13 +56,15 @@ def strongest_product(
     """
 
     def over_flips(parts: Array) -> Array:
-        even, even_odd, odd_even, odd = map(_multiply, parts, domains)
+        even, even_odd, odd_even, odd = parts
         return jnp.maximum(
             jnp.abs(even + odd) + jnp.abs(even_odd + odd_even),
             jnp.abs(even - odd) + jnp.abs(even_odd - odd_even),
         )
 
-    return jnp.maximum(over_flips(ranges[0]), over_flips(ranges[1]))
+    both = ranges.swapaxes(0, 1).reshape(4, -1, ranges.shape[-1])
+    products = jnp.matmul(both, domains, precision="highest").reshape(4, 2, ranges.shape[2], -1)
+    return jnp.maximum(over_flips(products[:, 0]), over_flips(products[:, 1]))
 
 
 def _even_and_odd(blocks: Array, axis: int) -> tuple[Array, Array]:
@@ -78,10 +77,3 @@ def _even_and_odd(blocks: Array, axis: int) -> tuple[Array, Array]:
     weights = np.where(2 * np.arange(half) + 1 == size, 0.5, 0.5**0.5).astype(np.float32)
     weights = np.expand_dims(weights, [other for other in range(blocks.ndim) if other != axis])
     return (near + far) * weights, (near - far) * weights
-
-
-def _multiply(left: Array, right: Array) -> Array:
-    if len(right) > _LONGEST_FUSED:
-        return jnp.matmul(left, right, precision="highest")
-    terms = [left[:, pixel, None] * right[None, pixel] for pixel in range(len(right))]
-    return sum(terms[1:], terms[0])

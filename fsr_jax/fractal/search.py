@@ -119,14 +119,15 @@ def _best_in_window(
     domains = domains.reshape(size * size, rows * columns)  # A column for each block.
     # Relative to its first pixel a block is small, so float32 keeps its faint detail.
     domains = domains - window[:rows, :columns].reshape(1, -1)
-    domains = domains - domains.mean(axis=0, keepdims=True)
+    # It need not be centred, as the ranges are.
+    energy = (domains**2).sum(axis=0) - domains.sum(axis=0) ** 2 / size**2
 
     if isometries:
         parts = parity_parts(domains.reshape(size, size, -1))
         products = strongest_product(range_parts(centred), parts)
     else:
         products = jnp.matmul(centred.reshape(len(centred), -1), domains, precision="highest")
-    _, explained = fit_contrast(products, (domains**2).sum(axis=0, keepdims=True), max_contrast)
+    _, explained = fit_contrast(products, energy[None], max_contrast)
     return _top_indices(explained.reshape(-1, rows, columns), count)
 
 
