@@ -6,6 +6,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float
 
 from fsr_jax.fractal.collage import Collages, Found, make_collages
@@ -19,6 +20,9 @@ from fsr_jax.methods.upscaler import Upscaler
 from fsr_jax.schema import with_changes
 
 _FELT_FRACTION = 0.5  # Of a collage's halo.
+# On validation images a later round helps only near where the last one changed much. It fades in
+# between these RMS changes of luma, times the square of the scale, within so many input pixels.
+_SETTLED, _UNSETTLED, _NEAR = 0.09 / 255, 0.12 / 255, 18
 
 
 def build(model: Model, **collage_options: int) -> Upscaler:
@@ -32,7 +36,7 @@ def build(model: Model, **collage_options: int) -> Upscaler:
         + settings.recovery_network.halo
     )
     # A later round needs whole cells of the one before.
-    rounds = one_round + (settings.rounds - 1) * (one_round + cell)
+    rounds = one_round + (settings.rounds - 1) * max(one_round + cell, _NEAR)
     halo = cnn.estimate_halo(settings) + rounds + cnn.finish_halo(settings)
     # The networks see far less than they could, but a cell needs all of its search window.
     window = math.ceil(_FELT_FRACTION * settings.collage.halo / scale / cell) * cell
@@ -52,14 +56,21 @@ def refine(
     settings: ModelSettings, params: Params, lr: Float[Array, "h w 3"], rounds: int
 ) -> tuple[Float[Array, "H W 3"], Found | None]:
     """The estimate after so many rounds of collage and recovery, and the last one's domains."""
-    estimate, found = cnn.estimate(settings, params, lr), None
+    estimate = earlier = cnn.estimate(settings, params, lr)
+    found = None
     for index in range(rounds):
+        weight = _unsettled(settings, earlier, estimate) if index else None
+        # Under `jit` the weight is not known, and the round runs to no effect.
+        if weight is not None and not isinstance(weight, jax.core.Tracer) and not np.any(weight):
+            break
         drafted, found = _draft_from(settings, estimate, lr, found)
         # Shown every other round upside down, the network does not repeat its own mistakes.
         if index % 2:
-            estimate = _upside_down(recover(settings, params, *_upside_down((lr, drafted))))
+            result = _upside_down(recover(settings, params, *_upside_down((lr, drafted))))
         else:
-            estimate = recover(settings, params, lr, drafted)
+            result = recover(settings, params, lr, drafted)
+        earlier = estimate
+        estimate = result if weight is None else _towards(estimate, result, weight)
     return estimate, found
 
 
@@ -89,6 +100,24 @@ def _draft_from(
         return Draft(estimate, residual, Collages(nothing, nothing, nothing)), None
     collages, found = make_collages(plane, settings.collage, found)
     return Draft(estimate, residual, collages), found
+
+
+@jit_stage
+def _unsettled(settings: ModelSettings, earlier: Array, estimate: Array) -> Float[Array, "h w"]:
+    """How much the next round counts, from 0 to 1."""
+    scale, side = settings.scale, 2 * _NEAR + 1
+    energy = luma(estimate - earlier)[..., 0] ** 2
+    energy = jax.lax.reduce_window(energy, 0.0, jax.lax.add, (scale,) * 2, (scale,) * 2, "VALID")
+    for window in (side, 1), (1, side):
+        energy = jax.lax.reduce_window(energy, 0.0, jax.lax.add, window, (1, 1), "SAME")
+    change = jnp.sqrt(energy + 1e-12) / (side * scale**3)
+    return ((change - _SETTLED) / (_UNSETTLED - _SETTLED)).clip(0, 1)
+
+
+@jax.jit
+def _towards(estimate: Array, result: Array, weight: Float[Array, "h w"]) -> Array:
+    scale = len(estimate) // len(weight)
+    return estimate + weight.repeat(scale, 0).repeat(scale, 1)[..., None] * (result - estimate)
 
 
 @jax.jit
