@@ -21,6 +21,7 @@ from fsr_jax.fractal.collage import make_collages
 from fsr_jax.imaging.colour import luma
 from fsr_jax.imaging.levels import to_float
 from fsr_jax.imaging.resample import resample
+from fsr_jax.inference.crops import spread_crops
 from fsr_jax.inference.mixes import CLEAN, judged_mix
 from fsr_jax.inference.models import shipped_parts
 from fsr_jax.io.reading import read_rgb8
@@ -119,7 +120,7 @@ def _stages(pixels: np.ndarray) -> dict[str, float]:
     collages = functools.partial(make_collages, luma(draft.estimate)[..., 0], settings.collage)
     decoding = median_seconds(collages, collages()[1])
     return {
-        "Judge": median_seconds(judged_mix, pixels, _SCALE),
+        "Judge": median_seconds(lambda: judged_mix(spread_crops(pixels), _SCALE)),
         "Error network": median_seconds(cnn.estimate, settings, params, lr),
         "Search": median_seconds(collages) - decoding,
         "Fitting and decoding": settings.rounds * decoding,

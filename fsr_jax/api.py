@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from fsr_jax.errors import require
 from fsr_jax.inference.channels import upscale_image
 from fsr_jax.inference.depth import apply_to_frame, load_depth
-from fsr_jax.inference.mixes import with_texture
 from fsr_jax.inference.output_size import OutputSize
 from fsr_jax.inference.passes import Request, build_pass
 from fsr_jax.inference.recovery import recover_image
@@ -39,9 +38,9 @@ def load(
     >>> jax.vmap(fsr_jax.load("bicubic", 2))(numpy.zeros((5, 8, 8, 3))).shape
     (5, 16, 16, 3)
     """
-    mix = Request(method, weights, source, quality, texture=texture).mix
-    require(bool(mix), "load sees no pixels to judge; give it a source, or use upscale")
-    return build_pass(Request(method, weights), scale, with_texture(mix or {}, texture), options)
+    request = Request(method, weights, source, quality, texture=texture)
+    require(bool(request.mix), "load sees no pixels to judge; give it a source, or use upscale")
+    return build_pass(request, scale, request.textured(request.mix), options)
 
 
 def upscale(
@@ -119,4 +118,4 @@ def recover(
     default serves any upscaler at x2, x3 and x4. With that, `small` is first cleaned as
     `upscale` cleans at scale 1, by `denoise` if it is given.
     """
-    return recover_image(plain_pixels(small), plain_pixels(base), weights, tile, denoise)
+    return recover_image(plain_pixels(small), plain_pixels(base), weights, tile, denoise)[0]

@@ -79,8 +79,10 @@ def _counted(request: Request, scale: float, lr: np.ndarray, seconds: float) -> 
 
     traced = jax.make_jaxpr(whole)(jax.ShapeDtypeStruct(lr.shape, np.float32))
     # A blend of two files' weights is one network.
-    sizes = {each.weights[0]: _parameters(request, each.weights[0]) for each in passes}
-    return Cost(sum(sizes.values()), multiply_adds(traced.jaxpr), seconds)
+    paths = {own[0] for each in passes for own in each.weights}
+    return Cost(
+        sum(_parameters(request, path) for path in paths), multiply_adds(traced.jaxpr), seconds
+    )
 
 
 def _parameters(request: Request, path: Path) -> int:

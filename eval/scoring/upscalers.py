@@ -54,7 +54,7 @@ def our_method(
 
     def result(_: Case, lr: np.ndarray) -> Result:
         passes = choose_passes(request, scale, lr).passes
-        paths = dict.fromkeys(path for each in passes for path in each.weights)
+        paths = dict.fromkeys(path for each in passes for own in each.weights for path in own)
         passes = [each.wrapped(self_ensemble) if ensemble else each for each in passes]
         sr = apply_passes(passes, lr, OutputSize(scale).size(*lr.shape[:2]))
         return Result(sr, "+".join(map(sha256, paths)))

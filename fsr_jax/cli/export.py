@@ -7,7 +7,7 @@ import jax
 from fsr_jax.cli.jobs import check_outputs
 from fsr_jax.errors import about, require
 from fsr_jax.inference.export import as_onnx
-from fsr_jax.inference.mixes import CLEAN, with_texture
+from fsr_jax.inference.mixes import CLEAN
 from fsr_jax.inference.passes import Request, build_pass
 from fsr_jax.io.atomic import write_atomically
 from fsr_jax.methods.registry import METHODS, find_method
@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     jax.config.update("jax_platforms", "cpu")  # A GPU would get weights in half precision.
     strengths = {"denoise": arguments.denoise, "texture": arguments.texture}
     request = Request(name, weights, arguments.source, **strengths)
-    mix = with_texture(request.mix or CLEAN, request.texture)
+    mix = request.textured(request.mix)
     require(arguments.scale > 1 or bool(weights) or mix != CLEAN, "at scale 1, give --source real")
     upscaler = build_pass(request, arguments.scale, mix, {})
     with about(weights or name, "export"):

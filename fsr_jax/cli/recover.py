@@ -10,8 +10,7 @@ from fsr_jax.cli.jobs import Naming, check_outputs
 from fsr_jax.errors import about
 from fsr_jax.imaging.alpha import as_rgb8
 from fsr_jax.imaging.montage import side_by_side
-from fsr_jax.inference.channels import check_pixels
-from fsr_jax.inference.recovery import apply_to_base, cleaned, load_recovery, scale_of
+from fsr_jax.inference.recovery import load_recovery, recover_image, scale_of
 from fsr_jax.io.formats import check_size
 from fsr_jax.io.reading import as_photo, open_image
 from fsr_jax.io.writing import write_image
@@ -25,8 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     output = arguments.output or base.path.with_name(f"{base.path.stem}_recovered{suffix}")
     height, width = base.size
     with about(base.path, "recover"):
-        scale = scale_of(lr.size, (height, width))
-        upscaler = load_recovery(scale, arguments.weights)
+        load_recovery(scale_of(lr.size, base.size), arguments.weights)  # Fails before decoding.
     check_size(output, width, height)
     if arguments.show:
         check_size(arguments.show, 4 * width, 2 * height)
@@ -35,10 +33,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     images = lr.pixels(), base.pixels()
     with about(base.path, "recover"):
-        for pixels in images:
-            check_pixels(pixels)
-        clean, found = cleaned(images[0], arguments.weights, arguments.denoise)
-        result = apply_to_base(upscaler, clean, images[1], arguments.tile, progress_bar("tile"))
+        result, found = recover_image(
+            *images, arguments.weights, arguments.tile, arguments.denoise, progress_bar("tile")
+        )
     # Upscalers often drop an image's profile and EXIF, which the LR one still has.
     same_colours = (lr.bands.colour > 1) == (result.shape[-1] > 2)
     is_bare = not (base.metadata.profile or base.metadata.exif or base.metadata.geo_tags)

@@ -1,13 +1,12 @@
 """A *mix*: how much each source's model counts, as asked for or as judged from the pixels."""
 
-import itertools
+import functools
 import numbers
 
 import numpy as np
 
 from fsr_jax.errors import require
-from fsr_jax.imaging.levels import to_float
-from fsr_jax.imaging.noise import detail
+from fsr_jax.inference.crops import Crops
 from fsr_jax.inference.models import shipped_judge
 from fsr_jax.methods import judge
 from fsr_jax.methods.registry import AUTO, SOURCES
@@ -21,10 +20,8 @@ CLEAN: Mix = {"clean": 1}
 _WEIGHT_AT_QUALITY_100 = 0.05
 _QUALITY_AT_FULL_WEIGHT = 75
 
-_CROP, _STEP, _MOST_CROPS = 64, 48, 4  # Their side and least spacing, and number along an axis.
-_LEAST_SIDE, _LEAST_DETAIL = 24, 0.25  # With less, there is nothing to judge by.
 # A weight outside these ranges is rounded off: a second network must be worth its time.
-_MIXED_COMPRESSED, _MIXED_REAL = (0.15, 0.85), (0.35, 0.8)
+_MIXED_COMPRESSED, _MIXED_REAL = (0.15, 0.7), (0.25, 0.8)
 # The judge learns from first networks alone, and so underrates the compressed model's recovery.
 # Against the real one, this factor on its odds was the best on validation images.
 _COMPRESSED_ODDS = 3
@@ -58,16 +55,13 @@ def with_texture(mix: Mix, texture: float) -> Mix:
     return {name: float(weight) for name, weight in weights.items() if weight > 0}
 
 
-def judged_mix(colours: np.ndarray, scale: int) -> Mix:
-    """One for the whole of a grey or RGB image, from crops that are spread over it."""
-    crops = _crops(np.atleast_3d(colours))
-    details = [detail(crop) for crop in crops]
-    if min(colours.shape[:2]) < _LEAST_SIDE or max(details) < _LEAST_DETAIL:
+def judged_mix(crops: Crops | None, scale: int) -> Mix:
+    """One for the whole image that they are from."""
+    if crops is None:
         return CLEAN
     model, row = shipped_judge(), int(np.abs(np.subtract(judge.SCALES, scale)).argmin())
-    scores = np.array([judge.scores(model.settings, model.params, crop) for crop in crops])
-    # The choice matters most where there is most detail.
-    clean, compressed, real = np.exp(np.average(scores[:, row], axis=0, weights=details))
+    scores = crops.mean_of(functools.partial(judge.scores, model.settings, model.params))
+    clean, compressed, real = np.exp(scores[row])
     real, compressed = (
         _rounded(real / (real + clean + _COMPRESSED_ODDS * compressed), _MIXED_REAL),
         _rounded(compressed / (clean + compressed), _MIXED_COMPRESSED),
@@ -81,20 +75,6 @@ def finding(mix: Mix) -> str:
     shares = [f"{mix[name]:.0%} " if names[1:] else "" for name in names]
     parts = (share + _FINDINGS.get(name, name) for share, name in zip(shares, names, strict=True))
     return f"looks {' and '.join(parts)}"
-
-
-def _crops(image: np.ndarray) -> list[np.ndarray]:
-    def starts(side: int) -> np.ndarray:
-        count = np.clip(round(side / _STEP), 1, _MOST_CROPS)
-        middles = (np.arange(count) + 0.5) * side / count
-        return np.clip(middles - _CROP / 2, 0, max(side - _CROP, 0)).astype(int)
-
-    crops = []
-    for top, left in itertools.product(*map(starts, image.shape[:2])):
-        crop = to_float(image[top : top + _CROP, left : left + _CROP])
-        crop = np.pad(crop, [(0, _CROP - side) for side in crop.shape[:2]] + [(0, 0)], "symmetric")
-        crops.append(np.broadcast_to(crop, (_CROP, _CROP, 3)))
-    return crops
 
 
 def _rounded(weight: float, mixed: tuple[float, float]) -> float:

@@ -14,6 +14,7 @@ import numpy as np
 from fsr_jax.errors import require
 from fsr_jax.imaging.alpha import fill_hidden, has_alpha
 from fsr_jax.imaging.noise import MOST_NOISE, has_blocks, noise_level
+from fsr_jax.inference.crops import Crops, spread_crops
 from fsr_jax.inference.mixes import CLEAN, Mix, asked_mix, finding, judged_mix, with_texture
 from fsr_jax.inference.models import Part, has_sources, own_model, shipped_parts
 from fsr_jax.inference.output_size import LARGEST_SCALE, whole_passes
@@ -21,7 +22,7 @@ from fsr_jax.inference.values import as_colours
 from fsr_jax.io.image_file import ImageFile
 from fsr_jax.io.kernels import read_kernel
 from fsr_jax.io.weights import WeightsPath, check_model, shipped_scales
-from fsr_jax.methods import nearest
+from fsr_jax.methods import adapter, nearest
 from fsr_jax.methods.blend import blend
 from fsr_jax.methods.model import Model
 from fsr_jax.methods.registry import find_method, weights_for
@@ -43,7 +44,7 @@ class Request:
 
     def __post_init__(self) -> None:
         find_method(self.method_name)
-        with_texture(self.mix or CLEAN, self.texture)
+        self.textured(self.mix)
         require(
             self.chooses_weights or (self.denoise is None and not self.texture),
             "denoise and texture go with the shipped weights of fsr and cnn",
@@ -57,6 +58,9 @@ class Request:
     @property
     def mix(self) -> Mix | None:
         return asked_mix(self.source, self.quality, self.denoise)
+
+    def textured(self, mix: Mix | None) -> Mix:
+        return with_texture(mix or CLEAN, self.texture)
 
     @property
     def chooses_weights(self) -> bool:
@@ -86,9 +90,11 @@ def choose_passes(
     limit = max(shipped_scales(str(model))) if is_shipped else method.max_scale or LARGEST_SCALE
     first, *later = whole_passes(ratio, limit)
 
-    mix = request.mix
-    if pixels is not None and not mix and request.chooses_weights:
-        mix = judged_mix(_visible_colours(pixels, stretch=True), first)
+    mix, crops = request.mix, None
+    if pixels is not None and has_sources(model):
+        crops = spread_crops(_visible_colours(pixels, stretch=True))
+    if pixels is not None and not mix and request.chooses_weights and request.texture < 1:
+        mix = judged_mix(crops, first)
         notes.append(finding(mix))
     if pixels is not None and not mix and "blur" in options:
         mix = _mix_by_compression(_visible_colours(pixels), file)
@@ -98,12 +104,13 @@ def choose_passes(
         )
         notes.append(f"noise measured as {options['noise']:.1f}")
 
-    upscaler = build_pass(request, first, with_texture(mix or CLEAN, request.texture), options)
+    upscaler = build_pass(request, first, request.textured(mix), options, crops)
     if pixels is not None and has_alpha(pixels) and request.chooses_weights:
         # Alpha has none of the colours' faults. A mask of two levels is aliased, though.
         alpha = pixels[..., -1]
         is_hard = first > 1 and ((alpha == alpha.min()) | (alpha == alpha.max())).all()
-        for_alpha = build_pass(request, first, {"real": 1} if is_hard else CLEAN, options)
+        crops = spread_crops(alpha) if is_hard else None
+        for_alpha = build_pass(request, first, {"real": 1} if is_hard else CLEAN, options, crops)
         upscaler = dataclasses.replace(upscaler, for_alpha=for_alpha)
     # Only the first pass sees the file's artefacts, blur and noise.
     rest = Request(method.later_passes) if method.later_passes else request
@@ -111,7 +118,10 @@ def choose_passes(
     return Plan([] if method.is_resize and ratio % 1 else passes, notes)
 
 
-def build_pass(request: Request, scale: int, mix: Mix, options: Mapping[str, Any]) -> Upscaler:
+def build_pass(
+    request: Request, scale: int, mix: Mix, options: Mapping[str, Any], crops: Crops | None = None
+) -> Upscaler:
+    """A model that has an adapter is suited to the image of the `crops`."""
     name = request.method_name
     method, model_name = find_method(name), weights_for(name)
     require(
@@ -141,11 +151,18 @@ def build_pass(request: Request, scale: int, mix: Mix, options: Mapping[str, Any
         parts = [Part(1, model, (path,))]
 
     def built(part: Part) -> Upscaler:
-        settings, upscaler = part.model.settings, part.model.build(name, **options)
-        upscaler = dataclasses.replace(upscaler, weights=part.paths)
+        settings, upscaler = part.model.settings, _adapted(part.model, crops).build(name, **options)
+        upscaler = dataclasses.replace(upscaler, weights=(part.paths,))
         return at_smaller_scale(upscaler, scale, settings) if upscaler.scale > scale else upscaler
 
     return blend(built(parts[0]), built(parts[1]), parts[1].weight) if parts[1:] else built(*parts)
+
+
+def _adapted(model: Model, crops: Crops | None) -> Model:
+    if not (crops and model.settings.adapter):
+        return model
+    shifts = crops.mean_of(functools.partial(adapter.shifts, model.settings, model.params))
+    return dataclasses.replace(model, params=adapter.adapted(model.params, np.float32(shifts)))
 
 
 def _visible_colours(pixels: np.ndarray, stretch: bool = False) -> np.ndarray:

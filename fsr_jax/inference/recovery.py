@@ -25,11 +25,14 @@ def recover_image(
     weights: WeightsPath,
     tile: int | None,
     denoise: float | None = None,
-) -> np.ndarray:
+    track: Track = iter,
+) -> tuple[np.ndarray, list[str]]:
+    """The result, and notes for the user."""
     check_pixels(lr)
     check_pixels(base)
     upscaler = load_recovery(scale_of(lr.shape, base.shape), weights)
-    return apply_to_base(upscaler, cleaned(lr, weights, denoise)[0], base, tile)
+    clean, notes = cleaned(lr, weights, denoise)
+    return apply_to_base(upscaler, clean, base, tile, track), notes
 
 
 def cleaned(

@@ -6,6 +6,7 @@ from jaxtyping import Array, Float
 
 from fsr_jax.imaging.projection import consistent_upsample, project, projection_halo
 from fsr_jax.imaging.resize import KERNEL_RADIUS
+from fsr_jax.methods import adapter
 from fsr_jax.methods.features import as_correction, gradients, run_network
 from fsr_jax.methods.model import Model, ModelSettings, Params, jit_stage
 from fsr_jax.methods.upscaler import Upscaler
@@ -55,4 +56,5 @@ def finish_halo(settings: ModelSettings) -> int:
 
 def initial_params(settings: ModelSettings, key: Array) -> Params:
     inputs = gradients(jnp.zeros((1, 1, 3)))
-    return {"error_network": settings.backbone.init(key, inputs)["params"]}
+    added = adapter.initial_params(settings, jax.random.fold_in(key, 1)) if settings.adapter else {}
+    return {"error_network": settings.backbone.init(key, inputs)["params"] | added}

@@ -30,6 +30,12 @@ def gradients(rgb: Float[Array, "*b h w 3"]) -> Float[Array, "*b h w 6"]:
     return INPUT_GAIN * differences(to_opponent(rgb))
 
 
+def faults(rgb: Float[Array, "*b h w 3"]) -> Float[Array, "*b h w 12"]:
+    """Differences as they are, for edges; and compressed, for faults of a level or two."""
+    steps = 255 * differences(to_opponent(rgb))
+    return jnp.concatenate([steps / 32, steps / (jnp.abs(steps) + 3)], axis=-1)
+
+
 def as_correction(
     predicted: Float[Array, "*b H W 3"], lr: Float[Array, "*b h w 3"]
 ) -> Float[Array, "*b H W 3"]:

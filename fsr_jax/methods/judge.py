@@ -3,8 +3,7 @@
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from fsr_jax.imaging.colour import to_opponent
-from fsr_jax.methods.features import differences, run_network
+from fsr_jax.methods.features import faults, run_network
 from fsr_jax.methods.model import ModelSettings, Params, jit_stage
 from fsr_jax.methods.registry import SOURCES
 from fsr_jax.networks.judge import JudgeNetwork
@@ -18,20 +17,14 @@ def scores(
     settings: ModelSettings, params: Params, lr: Float[Array, "*b h w 3"]
 ) -> Float[Array, "*b scales sources"]:
     """Their softmax is the mix of `SOURCES`, at each of `SCALES`."""
-    flat = run_network(_network(settings), params["judge_network"], _inputs(lr))
+    flat = run_network(_network(settings), params["judge_network"], faults(lr))
     return flat.reshape(*flat.shape[:-1], len(SCALES), len(SOURCES))
 
 
 @jit_stage
 def initial_params(settings: ModelSettings, key: Array) -> Params:
-    variables = _network(settings).init(key, _inputs(jnp.zeros((4, 4, 3))))
+    variables = _network(settings).init(key, faults(jnp.zeros((4, 4, 3))))
     return {"judge_network": variables["params"]}
-
-
-def _inputs(lr: Array) -> Array:
-    """As they are, which shows edges; and compressed, which shows faults of a level or two."""
-    steps = 255 * differences(to_opponent(lr))
-    return jnp.concatenate([steps / 32, steps / (jnp.abs(steps) + 3)], axis=-1)
 
 
 def _network(settings: ModelSettings) -> JudgeNetwork:

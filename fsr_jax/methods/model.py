@@ -45,6 +45,7 @@ class ModelSettings:
     channels: int = 3  # Red, green and blue; or 1 for luma or depth.
     degradation: str = "bicubic"  # How its training inputs were made. Here it is only a label.
     error_network: Backbone = DeepShallow()
+    adapter: bool = False  # Whether a small network suits the error network to each image.
     projection: ProjectionSettings = ProjectionSettings()
     collage: CollageSettings = CollageSettings()
     recovery_network: RecoveryNetworkSettings = RecoveryNetworkSettings()
@@ -64,6 +65,10 @@ class ModelSettings:
         require(
             self.error_network.takes_condition or not self.entry.conditioned,
             f"{self.method} needs a backbone that takes a condition, as gated blocks do",
+        )
+        require(
+            not self.adapter or (self.error_network.gated_blocks[0] > 0 and not self.rounds),
+            "an adapter needs a backbone of gated blocks, and rounds: 0",
         )
         for name in self.unused_settings:
             require(

@@ -60,7 +60,7 @@ MODELS = {
         },
         init="fsr_jax.methods.fsr:initial_params",
         task="train.tasks.fsr:TASK",
-        settings=(*_NETWORKS, "projection", "collage", "rounds"),
+        settings=(*_NETWORKS, "adapter", "projection", "collage", "rounds"),
     ),
     "fractal": ModelType(
         {

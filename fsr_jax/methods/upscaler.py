@@ -35,7 +35,7 @@ class Upscaler:
     # it must see an image's true borders: a mirrored blur is another blur.
     kernel_shape: tuple[int, ...] | None = None
     is_linear: bool = False  # Then the unit of its input makes no difference.
-    weights: tuple[Path, ...] = ()  # The files that it was loaded from.
+    weights: tuple[tuple[Path, ...], ...] = ()  # The files of each of its models.
     # What takes its place on a tile with no fine detail: quicker, and all but the same there.
     for_smooth: "Upscaler | None" = None
     for_alpha: "Upscaler | None" = None  # What takes its place on an alpha channel.

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import flax.linen as nn
@@ -98,6 +98,8 @@ def _by_products(image: Array, kernel: Array) -> Array:
 
 def _forward_on_cpu(image: Array, kernel: Array) -> Array:
     _, height, width, channels = image.shape
+    if len(kernel) == 1:
+        return image @ kernel[0, 0]
     # Winograd's form takes longer to compile. An exported model's sides are not numbers.
     is_large = isinstance(height, int) and height * width > max(_FEW_PIXELS, 16 * channels)
     if len(kernel) == 3 and is_large and min(kernel.shape[2:]) >= _FEW_CHANNELS:
@@ -105,10 +107,18 @@ def _forward_on_cpu(image: Array, kernel: Array) -> Array:
     return _direct(image, kernel)
 
 
+def differentiated_as(
+    function: Callable[..., Array], equal: Callable[..., Array]
+) -> Callable[..., Array]:
+    """`function`, but in the form of an `equal` one wherever its gradient is taken."""
+    both = jax.custom_vjp(lambda *inputs: function(*inputs))
+    both.defvjp(functools.partial(jax.vjp, equal), lambda pull, cotangent: pull(cotangent))
+    return both
+
+
 # XLA's gradient of a convolution is slow on a CPU, and ten times slower still within a loop, so
 # under differentiation all is matrix products.
-_on_cpu = jax.custom_vjp(_forward_on_cpu)
-_on_cpu.defvjp(functools.partial(jax.vjp, _by_products), lambda pull, cotangent: pull(cotangent))
+_on_cpu = differentiated_as(_forward_on_cpu, _by_products)
 
 
 @jax.custom_vjp

@@ -1,5 +1,6 @@
 """Layers that map zero to zero."""
 
+import functools
 from typing import Any
 
 import flax.linen as nn
@@ -7,7 +8,12 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from fsr_jax.networks.convolution import convolution, gate_convolution, precision_for
+from fsr_jax.networks.convolution import (
+    convolution,
+    differentiated_as,
+    gate_convolution,
+    precision_for,
+)
 
 # Initial variance of a network's last layers: it starts as almost no correction.
 OUTPUT_VARIANCE = 1e-3
@@ -52,6 +58,17 @@ class ResidualBlock(nn.Module):
         return features + 2 * nn.sigmoid(opening) * update
 
 
+def shifted_blocks(params: dict[str, Any], shifts: Float[Array, "blocks 2 c"]) -> dict[str, Any]:
+    """The parameters of a network of `residual_blocks`, with its bends and gates moved."""
+
+    def shifted(block: dict[str, Any], bend: Array, opening: Array) -> dict[str, Any]:
+        gate = block["gate"] | {"bias": block["gate"]["bias"] + opening}
+        return block | {"bend": block["bend"] + bend, "gate": gate}
+
+    rows = enumerate(shifts.astype(params["block0"]["bend"].dtype))
+    return params | {f"block{i}": shifted(params[f"block{i}"], *row) for i, row in rows}
+
+
 def residual_blocks(
     parent: nn.Module,
     count: int,
@@ -72,13 +89,25 @@ def residual_blocks(
     blocks = jax.tree.map(lambda *each: jnp.stack(each), *(params[name] for name in names))
     fusion = params["fusion"]["kernel"].reshape(count, channels, channels) if fused else None
 
+    return _looped(features, condition, blocks, fusion)
+
+
+def _run_blocks(
+    features: Array, condition: Array | None, blocks: Any, fusion: Array | None, unroll: bool
+) -> Array:
     def step(state: tuple[Array, Any], weights: tuple[Any, Any]) -> tuple[Any, None]:
         (features, total), (block, share) = state, weights
         result: Any = ResidualBlock(parent=None).apply({"params": block}, features, condition)
-        if fused:
+        if share is not None:
             total += jnp.matmul(result, share, precision=precision_for(result))
         return (result, total), None
 
-    start = features, jnp.zeros_like(features) if fused else None
-    (features, total), _ = jax.lax.scan(step, start, (blocks, fusion))
+    start = features, None if fusion is None else jnp.zeros_like(features)
+    (features, total), _ = jax.lax.scan(step, start, (blocks, fusion), unroll=unroll)
     return features if total is None else total
+
+
+# A loop would copy all that its gradient needs, in and out, which takes a fifth of a step.
+_looped = differentiated_as(
+    functools.partial(_run_blocks, unroll=False), functools.partial(_run_blocks, unroll=True)
+)

@@ -15,6 +15,7 @@ from fsr_jax.imaging.levels import from_float
 from fsr_jax.imaging.metrics import decibels, psnr
 from fsr_jax.imaging.noise import detail, has_blocks
 from fsr_jax.imaging.resize import make_lr
+from fsr_jax.inference.crops import spread_crops
 from fsr_jax.inference.mixes import CLEAN, judged_mix
 from train.data.degradations.codecs import saved
 from train.data.degradations.filters import blur_then_downsample
@@ -30,7 +31,7 @@ POOR = saved(noisy(LR, 12, np.random.default_rng(0)), format="JPEG", quality=70)
 @pytest.mark.parametrize("scale", [2, 3, 4])
 def test_clean_photos_and_screens_are_judged_clean(scale):
     for image in (make_lr(PHOTO[:504, :504], scale), *draw_screens(1)):
-        assert judged_mix(image, scale) == CLEAN
+        assert judged_mix(spread_crops(image), scale) == CLEAN
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,15 @@ def test_clean_photos_and_screens_are_judged_clean(scale):
     ids=["blur", "noise", "aliasing"],
 )
 def test_other_faults_get_the_real_weights(lr):
-    assert judged_mix(lr, 4)["real"] > 0.5
+    assert judged_mix(spread_crops(lr), 4)["real"] > 0.5
+
+
+@pytest.mark.parametrize("width", [1.5, 4.5])
+def test_the_real_weights_do_better_adapted_to_the_image_than_as_they_are(width):
+    hr = PHOTO[:288, 100:388]
+    lr = blur_then_downsample(hr, gaussian(width), 4)
+    unadapted = from_float(np.asarray(fsr_jax.load(source="real")(lr / 255)), np.uint8)
+    assert psnr(fsr_jax.upscale(lr, source="real"), hr, 4) > psnr(unadapted, hr, 4) + 0.05
 
 
 @pytest.mark.parametrize("kind", ["WEBP", "AVIF"])

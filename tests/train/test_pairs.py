@@ -58,11 +58,12 @@ def test_on_a_device_a_patch_is_downsampled_as_scoring_does_at_every_phase():
     assert len(np.unique(hr, axis=0)) == 8 * 3 * 3
 
 
-def test_on_a_device_a_stored_input_stays_in_register_in_every_orientation():
+def test_on_a_device_a_stored_input_stays_in_register_and_is_not_mirrored():
     stored = np.uint8(255 * noise(3, 3, 3))
     lr, hr = patches_of(Tile(stored, ~stored.repeat(3, 0).repeat(3, 1), np.array(False)), 2)
     np.testing.assert_array_equal(~lr.repeat(3, 1).repeat(3, 2), hr)
-    assert len(np.unique(lr, axis=0)) == 8 * 2 * 2
+    parts = [stored[top : top + 2, left : left + 2] for top, left in np.ndindex(2, 2)]
+    np.testing.assert_array_equal(np.unique(lr, axis=0), np.unique(parts, axis=0))
 
 
 def test_folders_are_joined_and_split_by_image_and_bad_files_are_counted(tmp_path, capsys):

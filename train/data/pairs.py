@@ -87,10 +87,12 @@ class Pairs(NamedTuple):
 
 
 def patch_of_tile(tile: Tile, key: Array, size: int) -> tuple[Array, Array]:
-    """On a device: LR and HR levels, at a random place and in a random orientation."""
+    """On a device: LR and HR levels, at a random place."""
     scale = len(tile.hr) // len(tile.lr)
     corner, orientation = random_place(key, len(tile.hr) - size * scale)
     corner = jnp.where(tile.is_bicubic, corner, corner // scale * scale)
+    # Mirroring would hide which way a filter such as `nearest` leans. The host has turned the crop.
+    orientation = jnp.where(tile.is_bicubic, orientation, 0)
     lr = patch_at(jnp.asarray(tile.lr), corner // scale, size, orientation)
     hr = patch_at(jnp.asarray(tile.hr), corner, size * scale, orientation)
     return pair_of_tile(tile._replace(lr=lr, hr=hr))  # type: ignore[arg-type]

@@ -49,10 +49,11 @@ def reused_side(stage: StageConfig) -> int:
 
 
 def reused(
-    config: Config, stage: StageConfig, draw: Draw, hr_bytes: int = 4, **rest: Any
+    config: Config, stage: StageConfig, draw: Draw, hr_bytes: int = 4, side: int = 0, **rest: Any
 ) -> Examples:
-    """For such crops. All that one holds comes to at most `hr_bytes` for each HR pixel."""
-    row_bytes = stage.batch_size * hr_bytes * (reused_side(stage) * config.model.scale) ** 2
+    """For such crops, or those of `side`. One holds at most `hr_bytes` for each HR pixel."""
+    hr_side = (side or reused_side(stage)) * config.model.scale
+    row_bytes = stage.batch_size * hr_bytes * hr_side**2
     rows = np.clip(config.data.device_megabytes * 10**6 // row_bytes, 1, _MOST_ROWS)
     return Examples(draw, int(rows) if stage.reuse > 1 else 1, stage.reuse, **rest)
 

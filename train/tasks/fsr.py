@@ -12,10 +12,13 @@ from train.data.pairs import Images, Pairs, Tile, pair_of_tile, patch_of_tile
 from train.engine.stage import Prepare, Stage, Task, pooled, reused, reused_side
 from train.engine.validation import Validation, validate
 from train.losses import weighted_terms
+from train.tasks.adapter import adapted_stage
 from train.tasks.recovery_stage import Packed, packed, recovery_stage
 
 
 def stages(config: Config, held_out: Images) -> list[Stage]:
+    if config.model.adapter:
+        return [adapted_stage(config, held_out)]
     settings, data, first = config.model, config.data, config.error_stage
     pairs = Pairs(data.window, settings.scale, config.operations)
     cases = pairs.for_validation(held_out)

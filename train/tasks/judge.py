@@ -24,6 +24,7 @@ from train.data.pairs import Images, Pairs, Tile, pair_of_tile
 from train.data.patches import random_patch
 from train.engine.stage import Stage, Task, pooled
 from train.engine.validation import Score, Validation, summarise
+from train.tasks.adapter import adapted_to
 
 _SCORED = 32  # The side of a crop's middle, where the models are run. That takes most of the time.
 _FLOOR = (1 / 255) ** 2 / 2  # Errors under this are not seen, and must not drown the others.
@@ -51,7 +52,10 @@ def stages(config: Config, held_out: Images) -> list[Stage]:
             image[start * pixel :, start * pixel :][: side * pixel, : side * pixel] / 255
             for image, pixel in ((lr, 1), (hr, scale))
         )
-        results = {path: cnn.estimate(x.settings, x.params, part) for path, x in models.items()}
+        results = {
+            path: cnn.estimate(x.settings, adapted_to(x.settings, x.params, lr / 255), part)
+            for path, x in models.items()
+        }
         # A smaller scale's original is this one downsampled, as is a result that it borrows.
         products = []
         for own, paths in zip(judge.SCALES, serving, strict=True):

@@ -40,3 +40,8 @@ class Backbone(Plugin, abc.ABC):
     def takes_condition(self) -> bool:
         """Whether the network has a second argument, for planes such as the noise level."""
         return False
+
+    @property
+    def gated_blocks(self) -> tuple[int, int]:
+        """The number and width of its `residual_blocks`, which an adapter moves."""
+        return 0, 0

@@ -38,6 +38,10 @@ class DeepShallow(Backbone):
         return self.block == "gated"
 
     @property
+    def gated_blocks(self) -> tuple[int, int]:
+        return self.blocks * (self.block == "gated" and "deep" in self.branches), self.channels
+
+    @property
     def halo(self) -> int:
         return 2 * self.blocks + 2 if "deep" in self.branches else 2
 
