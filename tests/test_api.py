@@ -27,7 +27,7 @@ def test_the_docstrings_examples_run():
 
 
 @pytest.mark.parametrize(
-    ("method", "recorded"), [("bicubic", 26.84), ("cnn", 29.86), ("fsr", 29.86)]
+    ("method", "recorded"), [("bicubic", 26.84), ("cnn", 29.86), ("fsr", 29.874)]
 )
 def test_the_shipped_weights_give_what_they_gave_when_trained(method, recorded):
     lr, hr = make_pair(skimage.data.astronaut(), 4)
