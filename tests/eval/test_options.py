@@ -16,6 +16,10 @@ from eval.scoring.scores import Score
 from eval.scoring.upscalers import self_ensemble
 from fsr_jax.cli.main import main as fsr
 from fsr_jax.imaging.resize import make_lr
+from fsr_jax.inference.crops import spread_crops
+from fsr_jax.inference.mixes import judged_mix
+from fsr_jax.inference.models import shipped_parts
+from fsr_jax.io.weights import weights_hash
 from fsr_jax.methods.upscaler import Upscaler
 from tests.commands import error_line
 from tests.eval.test_main import read_scores
@@ -88,7 +92,9 @@ def test_a_supplied_jpeg_is_scored_as_the_command_upscales_it():
     assert main([*options, "--outputs", "command=command"]) == 0
     default = psnrs("cnn")
     assert default == psnrs("command")
-    assert read_scores(Path("out"))[0]["weights_sha256"].count("+") == 1
+    mix = judged_mix(spread_crops(np.asarray(Image.open("data/Set/LR/a.jpg"))), 4)
+    used = [weights_hash(path) for part in shipped_parts("fsr", 4, mix) for path in part.paths]
+    assert len(used) > 1 and read_scores(Path("out"))[0]["weights_sha256"] == "+".join(used)
     assert main([*options, "--source=clean"]) == 0
     assert psnrs("cnn, source clean")[0] < default[0] - 0.1
 
