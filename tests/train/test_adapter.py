@@ -9,7 +9,7 @@ from fsr_jax.methods import adapter
 from fsr_jax.methods.model import Model
 from tests.models import noise, random_model
 from train.config import read_config
-from train.tasks.adapter import Patch, adapted_stage
+from train.tasks.adapter import Patch
 
 CONFIG = read_config("x4_real", ["model.error_network={blocks: 2, channels: 8}"])
 MODEL = random_model(CONFIG.model)
@@ -30,7 +30,7 @@ def test_a_users_own_adapter_moves_each_blocks_bend_and_gate(tmp_path):
 
 
 def test_it_learns_from_adapted_patches_alone():
-    loss = adapted_stage(CONFIG, []).loss
+    loss = CONFIG.task.stages(CONFIG, [])[0].loss
     images = [np.uint8(255 * noise(1, side, side, 3)) for side in (4, 16, 8)]
     gradient = jax.jit(jax.grad(lambda *given: loss(*given)["rms"]))
     for is_adapted in (True, False):

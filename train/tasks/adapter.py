@@ -1,4 +1,4 @@
-"""The first stage of an `fsr` model that has an adapter."""
+"""What an adapter changes in the first stage of `fsr`: its patches, its estimate and its score."""
 
 import dataclasses
 from typing import NamedTuple
@@ -9,11 +9,8 @@ from jaxtyping import Array
 from fsr_jax.inference.crops import SIDE
 from fsr_jax.methods import adapter, cnn
 from fsr_jax.methods.model import Model, ModelSettings, Params
-from train.config import Config
-from train.data.pairs import Images, Pairs, Tile, patch_of_tile
-from train.engine.stage import Stage, reused
-from train.engine.validation import Validation, validate
-from train.losses import weighted_terms
+from fsr_jax.methods.upscaler import Upscaler
+from train.data.pairs import Tile, patch_of_tile
 
 # `load` and `fsr export` see no image beforehand, so the network must also work unadapted.
 _UNADAPTED_PROBABILITY = 0.1
@@ -26,28 +23,29 @@ class Patch(NamedTuple):
     is_adapted: Array
 
 
-def adapted_stage(config: Config, held_out: Images) -> Stage:
-    settings, stage = config.model, config.error_stage
-    pairs = Pairs(max(config.data.window, stage.patch_size), settings.scale, config.operations)
-    cases = pairs.for_validation(held_out)
+def patch_and_crop(tile: Tile, key: Array, size: int) -> Patch:
+    patch_key, crop_key, choice_key = jax.random.split(key, 3)
+    seen, _ = patch_of_tile(tile, crop_key, min(SIDE, len(tile.lr)))
+    is_adapted = ~jax.random.bernoulli(choice_key, _UNADAPTED_PROBABILITY)
+    return Patch(*patch_of_tile(tile, patch_key, size), seen, is_adapted)
 
-    def loss(params: Params, patches: Patch) -> dict[str, Array]:
-        def estimate(patch: Patch) -> Array:
-            own = adapted_to(settings, params, patch.seen / 255, patch.is_adapted)
-            return cnn.estimate(settings, own, patch.lr / 255)
 
-        sr = jax.vmap(estimate)(patches)
-        return weighted_terms(stage.loss, sr, patches.hr / 255, config.chroma_weight, params)
+def adapted_estimates(settings: ModelSettings, params: Params, patches: Patch) -> Array:
+    def estimate(patch: Patch) -> Array:
+        own = adapted_to(settings, params, patch.seen / 255, patch.is_adapted)
+        return cnn.estimate(settings, own, patch.lr / 255)
 
-    def score(params: Params) -> Validation:
-        def upscale_rgb(lr: Array) -> Array:
-            return Model(settings, adapted_to(settings, params, lr)).build("cnn").upscale_rgb(lr)
+    return jax.vmap(estimate)(patches)
 
-        plain = Model(settings, params).build("cnn")
-        return validate(dataclasses.replace(plain, upscale_rgb=upscale_rgb), cases)
 
-    examples = reused(config, stage, pairs.tile, side=pairs.side, patch=_patch)
-    return Stage("error_network", "error_network", "cnn", stage, examples, loss, score, settings)
+def self_adapting(model: Model) -> Upscaler:
+    """`cnn`, adapted to each image that it is given."""
+
+    def upscale_rgb(lr: Array) -> Array:
+        own = adapted_to(model.settings, model.params, lr)
+        return cnn.build(Model(model.settings, own)).upscale_rgb(lr)
+
+    return dataclasses.replace(cnn.build(model), upscale_rgb=upscale_rgb)
 
 
 def adapted_to(
@@ -56,10 +54,3 @@ def adapted_to(
     if not settings.adapter:
         return params
     return adapter.adapted(params, weight * adapter.shifts(settings, params, lr))
-
-
-def _patch(tile: Tile, key: Array, size: int) -> Patch:
-    patch_key, crop_key, choice_key = jax.random.split(key, 3)
-    seen, _ = patch_of_tile(tile, crop_key, min(SIDE, len(tile.lr)))
-    is_adapted = ~jax.random.bernoulli(choice_key, _UNADAPTED_PROBABILITY)
-    return Patch(*patch_of_tile(tile, patch_key, size), seen, is_adapted)
