@@ -9,9 +9,10 @@ from fsr_jax.imaging.depth_frames import as_planes, has_reading, natural_unit
 from fsr_jax.imaging.montage import side_by_side
 from fsr_jax.imaging.resample import resample
 from fsr_jax.inference.channels import check_tile
+from fsr_jax.inference.models import model_for
 from fsr_jax.inference.tiling import Track, upscale_in_tiles
 from fsr_jax.inference.values import avoiding
-from fsr_jax.io.weights import WeightsPath, read_weights_for
+from fsr_jax.io.weights import WeightsPath
 from fsr_jax.methods.registry import methods_taking
 from fsr_jax.methods.upscaler import Upscaler
 
@@ -23,7 +24,7 @@ def load_depth(scale: float, weights: WeightsPath = None, recovery: bool = True)
         isinstance(scale, numbers.Real) and scale % 1 == 0,
         f"depth is upscaled by a whole number, not {scale!r}",
     )
-    model = read_weights_for(weights, list(methods_taking("depth")), int(scale))
+    model = model_for(weights, list(methods_taking("depth")), int(scale))
     return model.build(recovery=recovery)
 
 

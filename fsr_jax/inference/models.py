@@ -1,14 +1,21 @@
 """Which of the shipped weights suit a scale and a mix of sources. Each is read only once."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import jax
 import numpy as np
 
-from fsr_jax.io.weights import read_weights, serving_scale, shipped_scales, shipped_weights
+from fsr_jax.io.weights import (
+    WeightsPath,
+    check_model,
+    read_weights,
+    serving_scale,
+    shipped_scales,
+    shipped_weights,
+)
 from fsr_jax.methods.model import Model, Params
 
 # The second of each pair was fine-tuned from the first, so the weights between them work too.
@@ -49,6 +56,14 @@ def own_model(path: Path) -> Model:
     status = path.stat() if path.is_file() else None
     version = status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     return _own_model(path.absolute(), version) if version else read_weights(path)
+
+
+def model_for(weights: WeightsPath, names: Sequence[str], scale: int) -> Model:
+    """One of the named models, from a user's file; or with none, the first as it is shipped."""
+    if not weights:
+        return _shipped(shipped_weights(scale, names[0]))
+    check_model(model := own_model(Path(weights)), Path(weights), names, scale)
+    return model
 
 
 def in_half_precision(params: Params) -> Params:

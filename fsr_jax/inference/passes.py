@@ -5,7 +5,7 @@ import functools
 import numbers
 import os
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -90,11 +90,13 @@ def choose_passes(
     limit = max(shipped_scales(str(model))) if is_shipped else method.max_scale or LARGEST_SCALE
     first, *later = whole_passes(ratio, limit)
 
-    mix, crops = request.mix, None
-    if pixels is not None and has_sources(model):
-        crops = spread_crops(_visible_colours(pixels, stretch=True))
+    @functools.cache
+    def crops() -> Crops | None:
+        return None if pixels is None else spread_crops(_visible_colours(pixels, stretch=True))
+
+    mix = request.mix
     if pixels is not None and not mix and request.chooses_weights and request.texture < 1:
-        mix = judged_mix(crops, first)
+        mix = judged_mix(crops(), first)
         notes.append(finding(mix))
     if pixels is not None and not mix and "blur" in options:
         mix = _mix_by_compression(_visible_colours(pixels), file)
@@ -109,8 +111,8 @@ def choose_passes(
         # Alpha has none of the colours' faults. A mask of two levels is aliased, though.
         alpha = pixels[..., -1]
         is_hard = first > 1 and ((alpha == alpha.min()) | (alpha == alpha.max())).all()
-        crops = spread_crops(alpha) if is_hard else None
-        for_alpha = build_pass(request, first, {"real": 1} if is_hard else CLEAN, options, crops)
+        mix = {"real": 1} if is_hard else CLEAN
+        for_alpha = build_pass(request, first, mix, options, lambda: spread_crops(alpha))
         upscaler = dataclasses.replace(upscaler, for_alpha=for_alpha)
     # Only the first pass sees the file's artefacts, blur and noise.
     rest = Request(method.later_passes) if method.later_passes else request
@@ -119,7 +121,11 @@ def choose_passes(
 
 
 def build_pass(
-    request: Request, scale: int, mix: Mix, options: Mapping[str, Any], crops: Crops | None = None
+    request: Request,
+    scale: int,
+    mix: Mix,
+    options: Mapping[str, Any],
+    crops: Callable[[], Crops | None] = lambda: None,
 ) -> Upscaler:
     """A model that has an adapter is suited to the image of the `crops`."""
     name = request.method_name
@@ -158,10 +164,10 @@ def build_pass(
     return blend(built(parts[0]), built(parts[1]), parts[1].weight) if parts[1:] else built(*parts)
 
 
-def _adapted(model: Model, crops: Crops | None) -> Model:
-    if not (crops and model.settings.adapter):
+def _adapted(model: Model, crops: Callable[[], Crops | None]) -> Model:
+    if not (model.settings.adapter and (seen := crops())):
         return model
-    shifts = crops.mean_of(functools.partial(adapter.shifts, model.settings, model.params))
+    shifts = seen.mean_of(functools.partial(adapter.shifts, model.settings, model.params))
     return dataclasses.replace(model, params=adapter.adapted(model.params, np.float32(shifts)))
 
 

@@ -7,11 +7,12 @@ from fsr_jax.imaging.alpha import fill_hidden, has_alpha
 from fsr_jax.imaging.levels import from_float, to_float
 from fsr_jax.imaging.resample import resample
 from fsr_jax.inference.channels import check_pixels, check_tile, upscale_image
+from fsr_jax.inference.models import model_for
 from fsr_jax.inference.output_size import OutputSize
 from fsr_jax.inference.passes import Request
 from fsr_jax.inference.tiling import Track, upscale_in_tiles
 from fsr_jax.inference.values import usual_range
-from fsr_jax.io.weights import WeightsPath, read_weights_for
+from fsr_jax.io.weights import WeightsPath
 from fsr_jax.methods.registry import methods_taking
 from fsr_jax.methods.upscaler import Upscaler
 
@@ -49,7 +50,7 @@ def cleaned(
 
 
 def load_recovery(scale: int, weights: WeightsPath = None) -> Upscaler:
-    return read_weights_for(weights, list(methods_taking("base")), scale).build()
+    return model_for(weights, list(methods_taking("base")), scale).build()
 
 
 def scale_of(lr: tuple[int, ...], base: tuple[int, ...]) -> int:

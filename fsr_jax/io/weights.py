@@ -95,14 +95,6 @@ def read_weights(path: Path, is_trusted: bool = False) -> Model:
         raise InputError(f"cannot read weights {path}: damaged or not weights ({error})") from None
 
 
-def read_weights_for(path: WeightsPath, names: Sequence[str], scale: int) -> Model:
-    """One of the named models, from `path`; or with none, the first one as it is shipped."""
-    path = Path(path) if path else shipped_weights(scale, names[0])
-    model = read_weights(path)
-    check_model(model, path, names, scale)
-    return model
-
-
 def check_model(model: Model, path: Path, names: Sequence[str], scale: int) -> None:
     held = model.settings
     require(held.method in names, f"{path} holds weights for {held.method}, not {names[0]}")

@@ -2,6 +2,7 @@
 
 import math
 
+import jax
 from jaxtyping import Array
 
 from fsr_jax.methods.upscaler import Upscaler
@@ -11,8 +12,7 @@ def blend(first: Upscaler, second: Upscaler, weight: float) -> Upscaler:
     """`weight` is that of the second."""
 
     def upscale_rgb(lr: Array) -> Array:
-        one, other = first.upscale_rgb(lr), second.upscale_rgb(lr)
-        return one + weight * (other - one)
+        return _between(first.upscale_rgb(lr), second.upscale_rgb(lr), weight)
 
     halo, margin = max(first.halo, second.halo), max(first.margin, second.margin)
     alignment, weights = math.lcm(first.alignment, second.alignment), first.weights + second.weights
@@ -26,3 +26,8 @@ def blend(first: Upscaler, second: Upscaler, weight: float) -> Upscaler:
         weights=weights,
         for_smooth=smooth,
     )
+
+
+@jax.jit
+def _between(one: Array, other: Array, weight: Array | float) -> Array:
+    return one + weight * (other - one)

@@ -13,9 +13,10 @@ import fsr_jax
 from eval import robustness
 from eval.main import main
 from eval.reports.tables import as_latex
-from eval.scoring.costs import multiply_adds
+from eval.scoring.costs import _counted, multiply_adds
 from fsr_jax.imaging.metrics import make_pair, psnr
 from fsr_jax.imaging.resample import resample
+from fsr_jax.inference.passes import Request
 from fsr_jax.io.weights import shipped_weights
 from tests.commands import error_line
 from tests.eval.test_main import read_scores
@@ -78,6 +79,15 @@ def test_each_weight_of_a_kernel_counts_once_for_each_input_pixel():
     for side in (12, 60):  # The direct form, and Winograd's.
         traced = jax.make_jaxpr(fsr_jax.load("cnn"))(np.zeros((side, side, 3), np.float32))
         assert multiply_adds(traced.jaxpr) == kernels * side**2
+
+
+def test_the_cost_of_a_mix_counts_each_network_that_runs():
+    def parameters(**choice):
+        return _counted(Request("cnn", **choice), 4, PHOTO[:12, :12], 0).parameters
+
+    clean, real = parameters(source="clean"), parameters(source="real")
+    assert parameters(denoise=0.25) == clean, "blended weights are one network"
+    assert parameters(denoise=0.75) == clean + real
 
 
 def test_latex_marks_the_best_two_and_takes_any_name():
