@@ -15,7 +15,7 @@ from eval.reports.tables import as_markdown
 from eval.scoring.cases import find_cases
 from eval.scoring.datasets import find_sets
 from eval.scoring.protocol import Protocol
-from eval.scoring.upscalers import Entry, Result, other_tool, our_method
+from eval.scoring.upscalers import Entry, Result, other_function, other_tool, our_method
 from fsr_jax.cli.console import (
     Parser,
     comma_separated,
@@ -43,6 +43,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--scale", type=positive_integer, default=4, help="default: 4")
     add("--bases", type=names, default="lanczos,fsr", help="our methods, or lanczos")
     add("--outputs", **named(user_path, "DIR"), help="another tool's results, as one more base")
+    add(
+        "--peer",
+        **named(str, "MODULE:FUNCTION"),
+        help="or another upscaler, as function(lr, scale)",
+    )
     add("--weights", type=Path, metavar="FILE", help="weights to use in place of the shipped ones")
     return run_command(parser, _evaluate, argv)
 
@@ -53,7 +58,9 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     bases = [
         _lanczos(scale) if name == "lanczos" else our_method(Request(name), cases)
         for name in arguments.bases
-    ] + [other_tool(name, folder, cases) for name, folder in arguments.outputs]
+    ]
+    bases += [other_tool(name, folder, cases) for name, folder in arguments.outputs]
+    bases += [other_function(label, name) for label, name in arguments.peer]
     recovery, scores = load_recovery(scale, arguments.weights), collections.defaultdict(list)
     for case in tqdm(cases, unit="image", disable=None, leave=False):
         lr, hr = case.pair()

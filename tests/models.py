@@ -4,7 +4,6 @@ import jax
 import numpy as np
 
 from fsr_jax.fractal.collage import CollageSettings
-from fsr_jax.methods import fsr
 from fsr_jax.methods.model import Model, ModelSettings
 from fsr_jax.networks.backbones.deep_shallow import DeepShallow
 from fsr_jax.networks.recovery import RecoveryNetworkSettings
@@ -19,7 +18,7 @@ TINY = ModelSettings(
 def random_model(settings=TINY, seed=0):
     """Every tensor is random, biases and last layers too, so no path starts switched off."""
     rng = np.random.default_rng(seed)
-    shapes = jax.eval_shape(lambda: fsr.initial_params(settings, jax.random.key(0)))
+    shapes = jax.eval_shape(lambda: settings.initial_params(jax.random.key(0)))
 
     def draw(like):
         fan_in = np.prod(like.shape[:-1])

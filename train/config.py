@@ -70,7 +70,7 @@ class DataConfig:
     pool: int = 512  # Searched crops that the last stage holds on the devices.
     pool_steps: int = 3000  # Steps in which it replaces them all.
     candidates: int = 1  # A pooled crop is the one with the most straight edges of this many.
-    far_share: float = 0.0  # The probability that one of fsr's pooled photos is zoomed far out.
+    far_share: float = 0.0  # The probability that a pooled photo is zoomed far out.
     device_megabytes: int = 2000  # The most that reused crops take, on all devices together.
     workers: int = -1  # Processes that draw crops ahead; -1 chooses by the hardware.
 

@@ -24,7 +24,7 @@ from fsr_jax.imaging.resize import KERNEL_RADIUS, resize
 
 # A cell is searched only if a range in it varies by this much, and in a later round only if the
 # cell has changed by as much. Both are RMS values.
-_SMOOTH, _SETTLED = 3 / 255, 1.5 / 255
+_SMOOTH, _UNCHANGED = 3 / 255, 1.5 / 255
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,7 +44,7 @@ class CollageSettings:
     max_contrast: float = 1.2
     error_floor: float = 2.0  # A match weighs 1 / (error + this), in squared 8-bit levels.
     passes: int = 1  # Of the fixed-point loop.
-    blank: bool = False  # The control of an ablation: fsr is given zeros for its collages.
+    blank: bool = False  # The control of an ablation: every collage is zeros.
 
     def __post_init__(self) -> None:
         numbers = dataclasses.asdict(self)
@@ -128,6 +128,9 @@ def make_collages(
 
     Given what was found in an `earlier` form of the plane, it searches only where that changed.
     """
+    if settings.blank:
+        nothing = jnp.zeros((*plane.shape, len(settings.shrunk_cells)))
+        return Collages(nothing, nothing, nothing), Found(plane, ())
     to_whole_cells = [(0, -side % settings.alignment) for side in plane.shape]
     padded = jnp.pad(plane, to_whole_cells, mode="symmetric")
     # Padded outside the jitted part, so that images of similar sizes share its compilation.
@@ -148,7 +151,7 @@ def _nothing_found(plane: Array, settings: CollageSettings) -> Found:
 def _find_domains(plane: Array, earlier: Found, settings: CollageSettings) -> tuple[Array, ...]:
     ranges, cell = _ranges(plane, settings), settings.cell
     is_rough = _is_rough(ranges, cell)
-    is_new = _cells((plane - earlier.plane) ** 2, settings.alignment).mean((1, 3)) > _SETTLED**2
+    is_new = _cells((plane - earlier.plane) ** 2, settings.alignment).mean((1, 3)) > _UNCHANGED**2
     renewed = is_new.repeat(cell, 0).repeat(cell, 1)[..., None, None]
     return tuple(
         jnp.where(renewed, _search(ranges, plane, side, settings, is_rough & is_new), corners)

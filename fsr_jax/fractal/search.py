@@ -45,8 +45,8 @@ def search(
     window_size: int,
     count: int,
     max_contrast: float,
+    wanted: Bool[Array, "down across"],
     isometries: bool = False,
-    wanted: Bool[Array, "down across"] | None = None,
 ) -> Int[Array, "rows columns count 2"]:
     """The corners of the `count` best domains of each range, in cells of `cell` x `cell` ranges.
 
@@ -60,21 +60,19 @@ def search(
     origins = grid_corners(down, across, window_stride)
     middle = (side // 2 * (side + 1) + jnp.arange(count)) % side**2
 
-    def search_cell(each: tuple[Array, Array, Array | None]) -> Array:
+    def search_cell(each: tuple[Array, Array, Array]) -> Array:
         own, origin, is_wanted = each
 
         def best() -> Array:
             window = blocks_at(domain_plane, origin, window_size)
             return _best_in_window(own, window, count, max_contrast, isometries)
 
-        if is_wanted is None:
-            return best()
         return jax.lax.cond(is_wanted, best, lambda: jnp.tile(middle, (cell * cell, 1)))
 
     cells = centred.reshape(-1, cell * cell, size, size), origins.reshape(-1, 2)
     best = jax.lax.map(
         search_cell,
-        (*cells, None if wanted is None else wanted.ravel()),
+        (*cells, wanted.ravel()),
         batch_size=None if jax.default_backend() == "cpu" else min(down * across, _CELLS_ON_GPU),
     )
     within = jnp.stack(jnp.divmod(best, side), axis=-1).reshape(down, across, cell, cell, count, 2)

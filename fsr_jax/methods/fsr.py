@@ -9,10 +9,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from fsr_jax.fractal.collage import Collages, Found, make_collages
+from fsr_jax.fractal.collage import Found, make_collages
 from fsr_jax.imaging.colour import luma
 from fsr_jax.imaging.orientations import UPSIDE_DOWN, orient
-from fsr_jax.imaging.resize import KERNEL_RADIUS, downsample
+from fsr_jax.imaging.resize import downsample
 from fsr_jax.methods import cnn, recovery_stage
 from fsr_jax.methods.model import Model, ModelSettings, Params, jit_stage
 from fsr_jax.methods.recovery_stage import Draft, recover
@@ -30,11 +30,7 @@ def build(model: Model, **collage_options: int) -> Upscaler:
     if not model.settings.rounds:
         return plain
     settings, scale = dataclasses.replace(model.settings, collage=collage), model.settings.scale
-    cell = math.lcm(settings.collage.alignment, scale) // scale
-    one_round = (
-        max(math.ceil(settings.collage.halo / scale), KERNEL_RADIUS)
-        + settings.recovery_network.halo
-    )
+    cell, one_round = recovery_stage.cell(settings), recovery_stage.halo_with_collages(settings)
     # A later round needs whole cells of the one before.
     rounds = one_round + (settings.rounds - 1) * max(one_round + cell, _NEAR)
     halo = cnn.estimate_halo(settings) + rounds + cnn.finish_halo(settings)
@@ -60,8 +56,7 @@ def refine(
     found = None
     for index in range(rounds):
         weight = _unsettled(settings, earlier, estimate) if index else None
-        # Under `jit` the weight is not known, and the round runs to no effect.
-        if weight is not None and not isinstance(weight, jax.core.Tracer) and not np.any(weight):
+        if weight is not None and _is_known_to_be_zero(weight):
             break
         drafted, found = _draft_from(settings, estimate, lr, found)
         # Shown every other round upside down, the network does not repeat its own mistakes.
@@ -93,11 +88,8 @@ def initial_params(settings: ModelSettings, key: Array) -> Params:
 
 def _draft_from(
     settings: ModelSettings, estimate: Array, lr: Array, found: Found | None
-) -> tuple[Draft, Found | None]:
+) -> tuple[Draft, Found]:
     plane, residual = _luma_and_residual(settings, estimate, lr)
-    if settings.collage.blank:
-        nothing = jnp.zeros((*plane.shape, len(settings.collage.shrunk_cells)))
-        return Draft(estimate, residual, Collages(nothing, nothing, nothing)), None
     collages, found = make_collages(plane, settings.collage, found)
     return Draft(estimate, residual, collages), found
 
@@ -112,6 +104,11 @@ def _unsettled(settings: ModelSettings, earlier: Array, estimate: Array) -> Floa
         energy = jax.lax.reduce_window(energy, 0.0, jax.lax.add, window, (1, 1), "SAME")
     change = jnp.sqrt(energy + 1e-12) / (side * scale**3)
     return ((change - _SETTLED) / (_UNSETTLED - _SETTLED)).clip(0, 1)
+
+
+def _is_known_to_be_zero(weight: Array) -> bool:
+    """Under `jit` it is not known, and the round runs to no effect."""
+    return not isinstance(weight, jax.core.Tracer) and not np.asarray(weight).any()
 
 
 @jax.jit

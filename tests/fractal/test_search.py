@@ -11,10 +11,11 @@ from tests.models import noise
 
 SIZE, CELL, WINDOW, STRIDE, MAX_CONTRAST = 4, 2, 13, 3, 0.9
 ROWS, COLUMNS = 6, 10
+EVERY_CELL = np.ones((ROWS // CELL, COLUMNS // CELL), bool)
 
 
 @jax.jit(static_argnames=("isometries", "count"))
-def run_search(ranges, plane, isometries, count, wanted=None):
+def run_search(ranges, plane, isometries, count, wanted=EVERY_CELL):
     shared = {"max_contrast": MAX_CONTRAST, "isometries": isometries}
     window = {"cell": CELL, "window_stride": STRIDE, "window_size": WINDOW}
     corners = search(ranges, plane, count=count, wanted=wanted, **window, **shared)
@@ -74,7 +75,7 @@ def test_the_search_equals_brute_force(name, isometries, count):
 def test_a_planted_domain_is_recovered_unless_its_cell_is_not_wanted():
     plane = noise(19, 25)
     ranges = np.broadcast_to(-0.6 * plane[8:12, 3:7] + 0.8, (ROWS, COLUMNS, SIZE, SIZE))
-    wanted = np.ones((3, 5), bool)
+    wanted = EVERY_CELL.copy()
     wanted[0, 1] = False
     found = jax.device_get(run_search(ranges, plane, False, 1, wanted))
     assert found.corner[0, 0].tolist() == [[8, 3]]

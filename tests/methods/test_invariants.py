@@ -8,7 +8,7 @@ import pytest
 
 from fsr_jax.imaging.resize import downsample
 from fsr_jax.methods import bicubic, cnn, fsr
-from fsr_jax.methods.model import ProjectionSettings
+from fsr_jax.methods.model import ModelSettings, ProjectionSettings
 from fsr_jax.networks.backbones.attention import Attention
 from tests.models import TINY, noise, random_model
 
@@ -84,4 +84,20 @@ def test_an_aligned_tile_with_its_halo_equals_the_whole(build):
     whole = upscaler(image)[start * scale :, start * scale :]
     tile = upscaler(image[start:end, start:end])
     middle = slice(halo * scale, (halo + kept) * scale)
+    np.testing.assert_allclose(tile[middle, middle], whole[middle, middle], atol=2e-5)
+
+
+ON_A_BASE = ModelSettings(
+    "recover", collage_of_base=True, collage=TINY.collage, recovery_network=TINY.recovery_network
+)
+
+
+def test_recovery_with_collages_is_local_to_its_halo():
+    upscaler = random_model(ON_A_BASE).build()
+    start, halo = upscaler.alignment, upscaler.halo
+    end = start + 2 * halo + 7
+    lr, base = noise(end + 5, end + 11, 3), noise(4 * (end + 5), 4 * (end + 11), 3, seed=1)
+    whole = upscaler(lr, base)[4 * start :, 4 * start :]
+    tile = upscaler(lr[start:end, start:end], base[4 * start : 4 * end, 4 * start : 4 * end])
+    middle = slice(4 * halo, 4 * (halo + 7))
     np.testing.assert_allclose(tile[middle, middle], whole[middle, middle], atol=2e-5)

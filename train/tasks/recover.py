@@ -29,7 +29,8 @@ def on_a_base(
 ) -> tuple[Examples, Callable[[Params], Validation]]:
     """Examples that are prepared from LR, the base's result and HR; and their validation."""
     data, base, rng = config.data, make_base(config), np.random.default_rng(0)
-    pairs = Pairs(data.window, config.model.scale, config.operations, data.candidates)
+    scale = config.model.scale
+    pairs = Pairs(data.window, scale, config.operations, data.candidates, data.far_share)
     cases = [base(*pair, rng) for pair in pairs.for_validation(held_out)]
     examples = pooled(
         data,
@@ -41,4 +42,4 @@ def on_a_base(
     return examples, lambda params: validate(Model(config.model, params).build(), cases)
 
 
-TASK = Task(stages, ("recovery_stage.loss", "data.base", "data.degradations"))
+TASK = Task(stages, ("recovery_stage.loss", "data.base", "data.degradations", "data.far_share"))
