@@ -8,9 +8,10 @@ from PIL import Image, ImageCms
 
 import fsr_jax
 from eval import recovery
+from eval.demo import siemens_star
 from fsr_jax.cli.main import main
 from fsr_jax.imaging.levels import from_float, to_float
-from fsr_jax.imaging.metrics import psnr
+from fsr_jax.imaging.metrics import make_pair, psnr
 from fsr_jax.imaging.projection import project
 from fsr_jax.imaging.resize import make_lr
 from fsr_jax.io.weights import shipped_weights
@@ -41,9 +42,23 @@ def test_the_table_shows_a_gain_over_projection_and_no_harm_to_a_strong_base(tmp
     lanczos, fsr = (line.split("|")[3:-1] for line in capsys.readouterr().out.splitlines()[2:])
     base, projected, recovered, *_ = map(float, lanczos)
     assert recovered == pytest.approx(psnr(fsr_jax.recover(LR, BASE), HR, 4), abs=0.01)
-    assert recovered == pytest.approx(22.776, abs=0.01), "not what the weights gave when trained"
+    assert recovered == pytest.approx(22.853, abs=0.01), "not what the weights gave when trained"
     assert recovered > projected + 0.3 > base + 0.3
     assert float(fsr[3]) > -0.1
+
+
+def test_the_collage_adds_to_a_strong_base_that_has_not_used_self_similarity():
+    lr, hr = make_pair(siemens_star(), 4)
+    base = fsr_jax.upscale(lr, method="cnn")
+    assert psnr(fsr_jax.recover(lr, base), hr, 4) > psnr(base, hr, 4) + 0.2
+
+
+def test_a_peer_is_one_more_base(tmp_path, capsys):
+    Image.fromarray(HR).save(tmp_path / "a.png")
+    peer = "Own=tests.eval.test_papers_table:blocks"
+    assert recovery.main(["--data", str(tmp_path), "--bases=nearest", "--peer", peer]) == 0
+    ours, own = (line.split("|")[1:-1] for line in capsys.readouterr().out.splitlines()[2:])
+    assert own[0].strip() == "Own" and own[1:] == ours[1:]
 
 
 def test_the_bases_depth_and_alpha_are_kept():

@@ -23,13 +23,14 @@ Upscale = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 PAPER_BLURS = np.linspace(0.6, 2.0, 8)  # The paper has eight widths; these are DPSR's.
 
-# Lanczos, `fsr`, `fractal` and other people's networks are kept out, so that they can test it.
+# Lanczos, `fractal` and other people's networks are kept out, so that they can test it.
 _MIX = {
-    "cnn": 0.3,
-    "ensemble": 0.15,
-    "misled": 0.2,
-    "bicubic": 0.2,
-    "bilinear": 0.1,
+    "cnn": 0.2,
+    "ensemble": 0.25,
+    "fsr": 0.08,
+    "misled": 0.15,
+    "bicubic": 0.18,
+    "bilinear": 0.09,
     "nearest": 0.05,
 }
 _SPOILT_PROBABILITY = 0.4
@@ -67,7 +68,7 @@ def _told(name: str, scale: int, width: float) -> Upscale:
 
 def _upscale_function(name: str, scale: int, **options: Any) -> Upscale:
     if name == "mix":
-        return functools.partial(_mixed, fsr_jax.load("cnn", scale))
+        return functools.partial(_mixed, fsr_jax.load("cnn", scale), fsr_jax.load("fsr", scale))
     if name in METHODS:
         method = fsr_jax.load(name, scale, **options)
         return lambda lr, _: from_float(np.asarray(method(to_float(lr))), np.uint8)
@@ -75,9 +76,13 @@ def _upscale_function(name: str, scale: int, **options: Any) -> Upscale:
     return lambda lr, _: peer(lr, scale)
 
 
-def _mixed(cnn: fsr_jax.Upscaler, lr: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _mixed(
+    cnn: fsr_jax.Upscaler, fsr: fsr_jax.Upscaler, lr: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     """Good bases, which must be left alone, and bases with the faults that real tools have."""
     kind, values = rng.choice(list(_MIX), p=list(_MIX.values())), to_float(lr)
+    if kind == "fsr":
+        return from_float(np.asarray(fsr(values)), np.uint8)
     if kind == "misled":  # As is a network that was trained for another downsampling filter.
         values = unsharp(values, rng.uniform(-1, 1), 0.7)
     if kind in ("cnn", "ensemble", "misled"):
