@@ -25,6 +25,9 @@ _MIXED_COMPRESSED, _MIXED_REAL = (0.15, 0.7), (0.25, 0.8)
 # The judge learns from first networks alone, and so underrates the compressed model's recovery.
 # Against the real one, this factor on its odds was the best on validation images.
 _COMPRESSED_ODDS = 3
+# Below x4 the real weights are borrowed, and on a fine save a part of them costs detail. So with a
+# compressed weight under the first of these, theirs must reach the second.
+_FINE_SAVE, _SURELY_REAL = 0.6, 0.55
 
 _FINDINGS = {"real": "blurred, noisy or aliased"}
 
@@ -62,10 +65,10 @@ def judged_mix(crops: Crops | None, scale: int) -> Mix:
     model, row = shipped_judge(), int(np.abs(np.subtract(judge.SCALES, scale)).argmin())
     scores = crops.mean_of(functools.partial(judge.scores, model.settings, model.params))
     clean, compressed, real = np.exp(scores[row])
-    real, compressed = (
-        _rounded(real / (real + clean + _COMPRESSED_ODDS * compressed), _MIXED_REAL),
-        _rounded(compressed / (clean + compressed), _MIXED_COMPRESSED),
-    )
+    real /= real + clean + _COMPRESSED_ODDS * compressed
+    compressed = _rounded(compressed / (clean + compressed), _MIXED_COMPRESSED)
+    is_doubtful = scale < max(judge.SCALES) and compressed < _FINE_SAVE and real < _SURELY_REAL
+    real = 0 if is_doubtful else _rounded(real, _MIXED_REAL)
     return _mix([(1 - real) * (1 - compressed), (1 - real) * compressed, real])
 
 

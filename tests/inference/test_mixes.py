@@ -67,6 +67,12 @@ def test_a_fine_save_scores_about_as_with_the_clean_weights(kind):
     assert np.mean(gains) > -0.15
 
 
+def test_a_fine_jpeg_at_x2_gets_no_real_weights():
+    for photo in (PHOTO, skimage.data.coffee(), skimage.data.chelsea()[:, :450]):
+        lr = saved(make_lr(photo, 2), format="JPEG", quality=95)
+        assert set(judged_mix(spread_crops(lr), 2)) == {"clean", "compressed"}
+
+
 def test_the_pixels_decide_and_not_the_format(in_empty_folder, capsys):
     Image.fromarray(LR).save("a.jpg", quality=50)
     Image.open("a.jpg").save("b.png")
