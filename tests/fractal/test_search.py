@@ -18,7 +18,7 @@ EVERY_CELL = np.ones((ROWS // CELL, COLUMNS // CELL), bool)
 def run_search(ranges, plane, isometries, count, wanted=EVERY_CELL):
     shared = {"max_contrast": MAX_CONTRAST, "isometries": isometries}
     window = {"cell": CELL, "window_stride": STRIDE, "window_size": WINDOW}
-    corners = search(ranges, plane, count=count, wanted=wanted, **window, **shared)
+    corners = search(ranges, plane, count=count, wanted=jax.device_put(wanted), **window, **shared)
     return fit_domains(ranges, plane, corners, **shared)
 
 
