@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # Keys that only some tasks read. A `Task` lists its own.
 _TASK_KEYS = (
     *("error_stage.loss", "recovery_stage.loss", "error_stage.reuse", "recovery_stage.reuse"),
-    *("data.far_share", "data.base", "data.degradations"),
+    *("data.far_share", "data.patch_candidates", "data.base", "data.degradations"),
 )
 _STAGES = {
     "error_network": "error_stage",
@@ -70,12 +70,14 @@ class DataConfig:
     pool: int = 512  # Searched crops that the last stage holds on the devices.
     pool_steps: int = 3000  # Steps in which it replaces them all.
     candidates: int = 1  # A pooled crop is the one with the most straight edges of this many.
+    patch_candidates: int = 1  # The same, for a patch of the error network.
     far_share: float = 0.0  # The probability that a pooled photo is zoomed far out.
     device_megabytes: int = 2000  # The most that reused crops take, on all devices together.
     workers: int = -1  # Processes that draw crops ahead; -1 chooses by the hardware.
 
     def __post_init__(self) -> None:
-        for name in ("held_out", "window", "pool", "pool_steps", "candidates", "device_megabytes"):
+        sizes = "held_out", "window", "pool", "pool_steps", "device_megabytes"
+        for name in (*sizes, "candidates", "patch_candidates"):
             require(getattr(self, name) > 0, f"{name} must be positive")
         require(0 <= self.far_share <= 1, "far_share must lie between 0 and 1")
         require(bool(self.source), "source must name at least one")

@@ -3,8 +3,8 @@
 - type: one_of
   operations:
     - {type: zoom, probability: 0.35}
-    - {type: facade, probability: 0.02}
+    - {type: facade, probability: 0.05}
     - {type: downsample, probability: 0.005, filters: nearest}
     - type: sequence
-      probability: 0.03
+      probability: 0.06
       operations: [screen, {type: downsample, filters: [box, box, box, box, lcd, bicubic]}]

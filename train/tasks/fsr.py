@@ -58,7 +58,8 @@ def _error_stage(config: Config, pairs: Pairs, cases: Sequence[tuple[np.ndarray,
     side, patch = reused_side(stage), patch_of_tile
     if settings.adapter:  # It sees more than the patch.
         side, patch = max(pairs.side, stage.patch_size), patch_and_crop
-    examples = reused(config, stage, pairs._replace(side=side).tile, side=side, patch=patch)
+    draw = pairs._replace(side=side, candidates=config.data.patch_candidates).tile
+    examples = reused(config, stage, draw, side=side, patch=patch)
     name, alone = "error_network", dataclasses.replace(settings, rounds=0)
     return Stage(name, name, "cnn", stage, examples, loss, score, alone)
 
@@ -76,6 +77,6 @@ TASK = Task(
     stages,
     (
         *("error_stage.loss", "recovery_stage.loss", "error_stage.reuse"),
-        *("data.far_share", "data.degradations"),
+        *("data.far_share", "data.patch_candidates", "data.degradations"),
     ),
 )
