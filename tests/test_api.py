@@ -27,7 +27,7 @@ def test_the_docstrings_examples_run():
 
 
 @pytest.mark.parametrize(
-    ("method", "recorded"), [("bicubic", 26.84), ("cnn", 29.86), ("fsr", 29.874)]
+    ("method", "recorded"), [("bicubic", 26.84), ("cnn", 29.936), ("fsr", 29.946)]
 )
 def test_the_shipped_weights_give_what_they_gave_when_trained(method, recorded):
     lr, hr = make_pair(skimage.data.astronaut(), 4)
@@ -38,7 +38,7 @@ def test_the_shipped_weights_give_what_they_gave_when_trained(method, recorded):
 def test_the_fractal_stage_adds_to_cnn_on_a_pattern_that_repeats_at_every_size():
     lr, hr = make_pair(siemens_star(), 4)
     cnn, fsr = (psnr(fsr_jax.upscale(lr, method=method), hr, 4) for method in ("cnn", "fsr"))
-    assert (cnn, fsr) == pytest.approx((21.794, 22.862), abs=0.01)
+    assert (cnn, fsr) == pytest.approx((21.955, 23.042), abs=0.01)
     assert fsr > cnn + 1
 
 

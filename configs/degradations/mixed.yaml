@@ -6,5 +6,5 @@
     - {type: facade, probability: 0.05}
     - {type: downsample, probability: 0.005, filters: nearest}
     - type: sequence
-      probability: 0.06
+      probability: 0.04
       operations: [screen, {type: downsample, filters: [box, box, box, box, lcd, bicubic]}]

@@ -23,11 +23,22 @@ def patches_of(tile, size, count=400):
     return jax.device_get(jax.jit(jax.vmap(lambda key: patch_of_tile(tile, key, size)))(keys))
 
 
+STRIPES = np.broadcast_to(np.uint8(np.arange(32) // 4 % 2 * 200)[:, None, None], (32, 32, 3))
+RIVALS = [Pair(None, x) for x in (np.uint8(255 * noise(32, 32, 3)), STRIPES, 0 * STRIPES)]
+
+
 def test_straight_edges_win_over_texture_and_blankness():
-    stripes = np.broadcast_to(np.uint8(np.arange(32) // 4 % 2 * 200)[:, None, None], (32, 32, 3))
-    images = [Pair(None, x) for x in (np.uint8(255 * noise(32, 32, 3)), stripes, 0 * stripes)]
-    _, crop = Pairs(8, 4, candidates=20).pair(picker(images), np.random.default_rng(0))
+    _, crop = Pairs(8, 4, candidates=20).pair(picker(RIVALS), np.random.default_rng(0))
     assert np.unique(crop).tolist() == [0, 200]
+
+
+@pytest.mark.parametrize(("candidates", "is_chosen"), [(1, False), (20, True)])
+def test_the_error_networks_patches_may_be_chosen_too(candidates, is_chosen):
+    changes = "model.degradation=bicubic", "error_stage.patch_size=8"
+    config = read_config("x4", [*changes, f"data.patch_candidates={candidates}"])
+    draw, rng = config.task.stages(config, [])[0].examples.draw, np.random.default_rng(0)
+    levels = [np.unique(draw(picker(RIVALS), rng).hr).tolist() for _ in range(10)]
+    assert (levels == [[0, 200]] * 10) == is_chosen
 
 
 def test_mixed_pairs_are_mostly_bicubic_and_all_in_register():

@@ -74,8 +74,9 @@ def test_the_recovery_stage_learns_from_what_the_method_computes(finished, pairs
 def test_a_checkpoint_of_version_1_resumes(tmp_path, capsys):
     workdir = shutil.copytree(STORED / "smoke-run", tmp_path / "copy")
     arguments = ["--config", str(STORED / "smoke.yaml"), "--workdir", str(workdir)]
-    # Some shipped configs now set this key, which version 1 lacked.
-    assert main([*arguments, "--set", "recovery_stage.init_warmup=0"]) == 0
+    # Some shipped configs now set these keys, which version 1 lacked.
+    newer = "recovery_stage.init_warmup=0", "data.patch_candidates=2"
+    assert main([*arguments, "--set", *newer]) == 0
     assert "Resuming error_network from step 100" in capsys.readouterr().out
     logged = read_board(workdir, "error_network")
     assert list(logged["loss"]) == list(range(101, 301))

@@ -66,6 +66,9 @@ def _read(marker: Path, wanted: dict[str, Any], dataset: Dataset) -> dict[str, A
             # It had no such setting, and its checkpoints go on at the full rate.
             for stage in ("error_stage", "recovery_stage"):
                 stored["config"][stage]["init_warmup"] = wanted["config"][stage]["init_warmup"]
+            # Nor this one, which only changes the batches that it goes on with.
+            data = stored["config"]["data"]
+            data["patch_candidates"] = wanted["config"]["data"]["patch_candidates"]
         # A key that is newer than the run had its default there.
         stored["config"] = from_plain(Config, stored["config"]).as_plain()
         return json.loads(json.dumps(stored))
