@@ -1,3 +1,3 @@
 # The same at x2.
-extends: recover_x3
+extends: recover_x4
 model: {scale: 2}

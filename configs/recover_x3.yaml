@@ -1,4 +1,3 @@
-# The shipped network of `fsr recover` at x3, which has no collages.
-model: {method: recover, scale: 3, degradation: mixed, recovery_network: {channels: 48}}
-data: {window: 48, pool: 400, pool_steps: 300}
-recovery_stage: {steps: 4000, learning_rate: 0.004, loss: rms}
+# The same at x3.
+extends: recover_x4
+model: {scale: 3}

@@ -13,6 +13,7 @@ from fsr_jax.inference.passes import Request
 from fsr_jax.inference.tiling import Track, upscale_in_tiles
 from fsr_jax.inference.values import usual_range
 from fsr_jax.io.weights import WeightsPath
+from fsr_jax.methods import fsr
 from fsr_jax.methods.registry import methods_taking
 from fsr_jax.methods.upscaler import Upscaler
 
@@ -50,7 +51,9 @@ def cleaned(
 
 
 def load_recovery(scale: int, weights: WeightsPath = None) -> Upscaler:
-    return model_for(weights, list(methods_taking("base")), scale).build()
+    """Users' own `weights` run alone, as they were trained."""
+    recovery = model_for(weights, list(methods_taking("base")), scale).build()
+    return recovery if weights else fsr.after(recovery, model_for(None, ["fsr"], scale))
 
 
 def scale_of(lr: tuple[int, ...], base: tuple[int, ...]) -> int:

@@ -12,7 +12,7 @@ from jaxtyping import Array, Float
 from fsr_jax.fractal.collage import Found, make_collages
 from fsr_jax.imaging.colour import luma
 from fsr_jax.imaging.orientations import UPSIDE_DOWN, orient
-from fsr_jax.imaging.resize import downsample
+from fsr_jax.imaging.resize import KERNEL_RADIUS, downsample
 from fsr_jax.methods import cnn, recovery_stage
 from fsr_jax.methods.model import Model, ModelSettings, Params, jit_stage
 from fsr_jax.methods.recovery_stage import Draft, recover
@@ -23,6 +23,9 @@ _FELT_FRACTION = 0.5  # Of a collage's halo.
 # On validation images a later round helps only near where the last one changed much. It fades in
 # between these RMS changes of luma, times the square of the scale, within so many input pixels.
 _SETTLED, _UNSETTLED, _NEAR = 0.09 / 255, 0.12 / 255, 18
+# Another network's result may have less to gain than ours, so it gets only part of the change. The
+# mean of the changes for two contraction ratios was better than either on validation images.
+_FOREIGN_TRUST, _FOREIGN_RATIOS = 0.75, (1.2, 1.5)
 
 
 def build(model: Model, **collage_options: int) -> Upscaler:
@@ -30,7 +33,7 @@ def build(model: Model, **collage_options: int) -> Upscaler:
     if not model.settings.rounds:
         return plain
     settings, scale = dataclasses.replace(model.settings, collage=collage), model.settings.scale
-    cell, one_round = recovery_stage.cell(settings), recovery_stage.halo_with_collages(settings)
+    cell, one_round = _cell(settings), _round_halo(settings)
     # A later round needs whole cells of the one before.
     rounds = one_round + (settings.rounds - 1) * max(one_round + cell, _NEAR)
     halo = cnn.estimate_halo(settings) + rounds + cnn.finish_halo(settings)
@@ -48,6 +51,27 @@ def build(model: Model, **collage_options: int) -> Upscaler:
     return Upscaler(upscale_rgb, scale, halo, alignment, faint=halo - margin, for_smooth=plain)
 
 
+def after(first: Upscaler, model: Model) -> Upscaler:
+    """One round of a `model` with one collage, on the result of `first` in place of its own."""
+    side = model.settings.collage.cell * model.settings.collage.stride
+    cells = tuple(round(side / ratio) for ratio in _FOREIGN_RATIOS)
+    collage = dataclasses.replace(model.settings.collage, shrunk_cells=cells)
+    settings = dataclasses.replace(model.settings, collage=collage)
+    params = jax.device_put(model.params)
+
+    def upscale_rgb(lr: Array, *companions: Array) -> Array:
+        estimate = first.upscale_rgb(lr, *companions)
+        drafted, _ = _draft_from(settings, estimate, lr, None)
+        changes = (
+            _recovered(settings, params, lr, _with_one_collage(drafted, index), index) - estimate
+            for index in range(len(cells))
+        )
+        return estimate + _FOREIGN_TRUST / len(cells) * sum(changes)
+
+    alignment = math.lcm(first.alignment, _cell(settings))
+    return Upscaler(upscale_rgb, first.scale, first.halo + _round_halo(settings), alignment)
+
+
 def refine(
     settings: ModelSettings, params: Params, lr: Float[Array, "h w 3"], rounds: int
 ) -> tuple[Float[Array, "H W 3"], Found | None]:
@@ -59,12 +83,7 @@ def refine(
         if weight is not None and _is_known_to_be_zero(weight):
             break
         drafted, found = _draft_from(settings, estimate, lr, found)
-        # Shown every other round upside down, the network does not repeat its own mistakes.
-        if index % 2:
-            result = _upside_down(recover(settings, params, *_upside_down((lr, drafted))))
-        else:
-            result = recover(settings, params, lr, drafted)
-        earlier = estimate
+        earlier, result = estimate, _recovered(settings, params, lr, drafted, index)
         estimate = result if weight is None else _towards(estimate, result, weight)
     return estimate, found
 
@@ -84,6 +103,29 @@ def initial_params(settings: ModelSettings, key: Array) -> Params:
     collages = len(settings.collage.shrunk_cells)
     recovery = recovery_stage.initial_params(settings, recovery_key, collages=collages)
     return cnn.initial_params(settings, error_key) | recovery
+
+
+def _cell(settings: ModelSettings) -> int:
+    """The period with which the collages repeat, in input pixels."""
+    return math.lcm(settings.collage.alignment, settings.scale) // settings.scale
+
+
+def _round_halo(settings: ModelSettings) -> int:
+    collages = max(math.ceil(settings.collage.halo / settings.scale), KERNEL_RADIUS)
+    return collages + settings.recovery_network.halo
+
+
+def _recovered(
+    settings: ModelSettings, params: Params, lr: Array, drafted: Draft, turn: int
+) -> Array:
+    # Shown every other draft upside down, the network does not repeat its own mistakes.
+    if turn % 2:
+        return _upside_down(recover(settings, params, *_upside_down((lr, drafted))))
+    return recover(settings, params, lr, drafted)
+
+
+def _with_one_collage(drafted: Draft, index: int) -> Draft:
+    return drafted._replace(collages=jax.tree.map(lambda x: x[..., index, None], drafted.collages))
 
 
 def _draft_from(

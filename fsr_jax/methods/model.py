@@ -48,7 +48,6 @@ class ModelSettings:
     adapter: bool = False  # Whether a small network suits the error network to each image.
     projection: ProjectionSettings = ProjectionSettings()
     collage: CollageSettings = CollageSettings()
-    collage_of_base: bool = False  # Whether `recover` makes collages, as `fsr` does.
     recovery_network: RecoveryNetworkSettings = RecoveryNetworkSettings()
     judge_network: JudgeSettings = JudgeSettings()
     rounds: int = 1  # Of collage and recovery, each on the result of the last.

@@ -1,6 +1,5 @@
 """Residual recovery: the last stage of `fsr` and `pnp-recovery`, and all of `fsr recover`."""
 
-import math
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -8,7 +7,7 @@ from jaxtyping import Array, Float
 
 from fsr_jax.fractal.collage import Collages
 from fsr_jax.imaging.colour import luma, to_opponent
-from fsr_jax.imaging.resize import KERNEL_RADIUS, upsample
+from fsr_jax.imaging.resize import upsample
 from fsr_jax.imaging.shuffle import pixel_unshuffle
 from fsr_jax.methods.features import ERROR_GAIN, INPUT_GAIN, as_correction, gradients, run_network
 from fsr_jax.methods.model import ModelSettings, Params, jit_stage
@@ -36,17 +35,6 @@ def recover(
         # The same change in red, green and blue is a change of luma alone.
         result += (gates * draft.collages.change).sum(axis=-1, keepdims=True)
     return result + as_correction(missing, lr)
-
-
-def cell(settings: ModelSettings) -> int:
-    """The period with which the collages repeat, in input pixels."""
-    return math.lcm(settings.collage.alignment, settings.scale) // settings.scale
-
-
-def halo_with_collages(settings: ModelSettings) -> int:
-    """From the estimate to the result, in input pixels."""
-    collages = max(math.ceil(settings.collage.halo / settings.scale), KERNEL_RADIUS)
-    return collages + settings.recovery_network.halo
 
 
 def initial_params(

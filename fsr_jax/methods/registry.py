@@ -129,7 +129,7 @@ MODELS = {
         {"recover": Method("recovery on any base", "fsr_jax.methods.recover:build", takes="base")},
         init="fsr_jax.methods.recover:initial_params",
         task="train.tasks.recover:TASK",
-        settings=("collage_of_base", "collage", "recovery_network"),
+        settings=("recovery_network",),
     ),
     "idcnn": ModelType(
         {"idcnn": Method("that, as its paper has it", "fsr_jax.methods.idcnn:build", takes="base")},

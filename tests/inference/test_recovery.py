@@ -42,7 +42,7 @@ def test_the_table_shows_a_gain_over_projection_and_no_harm_to_a_strong_base(tmp
     lanczos, fsr = (line.split("|")[3:-1] for line in capsys.readouterr().out.splitlines()[2:])
     base, projected, recovered, *_ = map(float, lanczos)
     assert recovered == pytest.approx(psnr(fsr_jax.recover(LR, BASE), HR, 4), abs=0.01)
-    assert recovered == pytest.approx(22.853, abs=0.01), "not what the weights gave when trained"
+    assert recovered == pytest.approx(22.865, abs=0.01), "not what the weights gave when trained"
     assert recovered > projected + 0.3 > base + 0.3
     assert float(fsr[3]) > -0.1
 

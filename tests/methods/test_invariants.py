@@ -87,13 +87,9 @@ def test_an_aligned_tile_with_its_halo_equals_the_whole(build):
     np.testing.assert_allclose(tile[middle, middle], whole[middle, middle], atol=2e-5)
 
 
-ON_A_BASE = ModelSettings(
-    "recover", collage_of_base=True, collage=TINY.collage, recovery_network=TINY.recovery_network
-)
-
-
 def test_recovery_with_collages_is_local_to_its_halo():
-    upscaler = random_model(ON_A_BASE).build()
+    recovery = random_model(ModelSettings("recover", recovery_network=TINY.recovery_network))
+    upscaler = fsr.after(recovery.build(), random_model())
     start, halo = upscaler.alignment, upscaler.halo
     end = start + 2 * halo + 7
     lr, base = noise(end + 5, end + 11, 3), noise(4 * (end + 5), 4 * (end + 11), 3, seed=1)

@@ -109,6 +109,19 @@ def test_the_mix_has_good_bases_and_poor_ones():
     assert np.ptp(scores) > 3
 
 
+def test_a_strong_base_is_its_own_target_in_training_alone():
+    config, hr = read_config("recover_x4"), PHOTO[300:492, 130:322]
+    lr, scores = make_lr(hr, 4), {True: [], False: []}
+    for seed in range(30):
+        _, sr, target = make_base(config, is_training=True)(lr, hr, np.random.default_rng(seed))
+        assert make_base(config)(lr, hr, np.random.default_rng(seed))[2] is hr
+        assert target is sr or target is hr
+        scores[target is sr].append(psnr(sr, hr, 4))
+    assert (
+        min(scores[True]) > max(scores[False]) - 0.3 and min(scores[False]) < min(scores[True]) - 3
+    )
+
+
 def test_both_stages_of_pnp_learn_to_use_the_noise_level(photos):
     assert main([*command("pnp_x4", error=3, recovery=3), "data.window=25"]) == 0
     for stage in ("error_network", "recovery_network"):

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import jax
 import numpy as np
 from PIL import Image
 from scipy import ndimage
@@ -11,6 +12,8 @@ from scipy import ndimage
 import fsr_jax
 from fsr_jax.imaging.kernels import gaussian, lr_equivalent
 from fsr_jax.imaging.levels import from_float, to_float
+from fsr_jax.imaging.projection import consistent_upsample
+from fsr_jax.methods.model import ProjectionSettings
 from fsr_jax.methods.registry import METHODS
 from train.config import Config
 from train.data.degradations.filters import blur_then_downsample, unsharp
@@ -23,20 +26,31 @@ Upscale = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 PAPER_BLURS = np.linspace(0.6, 2.0, 8)  # The paper has eight widths; these are DPSR's.
 
-# Lanczos, `fractal` and other people's networks are kept out, so that they can test it.
+# Lanczos and other people's networks are kept out, so that they can test it.
 _MIX = {
-    "cnn": 0.2,
-    "ensemble": 0.25,
-    "fsr": 0.08,
-    "misled": 0.15,
-    "bicubic": 0.18,
-    "bilinear": 0.09,
+    "cnn": 0.22,
+    "ensemble": 0.06,
+    "fsr": 0.06,
+    "misled": 0.16,
+    "diluted": 0.08,
+    "fractal": 0.1,
+    "bicubic": 0.19,
+    "bilinear": 0.08,
     "nearest": 0.05,
 }
+_STRONG = "cnn", "ensemble", "fsr"
+_NEVER_SPOILT = "ensemble", "fsr", "diluted", "fractal"
 _SPOILT_PROBABILITY = 0.4
 
+_loaded = functools.cache(fsr_jax.load)
+_consistent = jax.jit(consistent_upsample, static_argnums=(1, 2))
 
-def make_base(config: Config) -> Base:
+
+def make_base(config: Config, is_training: bool = False) -> Base:
+    """In training, the mix's strong bases are their own HR, so that the network leaves them alone.
+
+    What it could learn to mend in our networks' results would harm those of better ones.
+    """
     name, scale = config.data.base, config.model.scale
     if config.data.base_folder:
         return lambda lr, both, _: (lr, both[..., 3:], both[..., :3])
@@ -44,8 +58,15 @@ def make_base(config: Config) -> Base:
         return functools.partial(
             _on_blurred, functools.cache(functools.partial(_told, name, scale))
         )
+    if name == "mix":
+        return functools.partial(_on_mix, is_training)
     upscale = _upscale_function(name, scale)
     return lambda lr, hr, rng: (lr, upscale(lr, rng), hr)
+
+
+def _on_mix(is_training: bool, lr: np.ndarray, hr: np.ndarray, rng: np.random.Generator) -> Triple:
+    sr, is_strong = _mixed(len(hr) // len(lr), lr, rng)
+    return lr, sr, sr if is_strong and is_training else hr
 
 
 def _on_blurred(
@@ -68,7 +89,7 @@ def _told(name: str, scale: int, width: float) -> Upscale:
 
 def _upscale_function(name: str, scale: int, **options: Any) -> Upscale:
     if name == "mix":
-        return functools.partial(_mixed, fsr_jax.load("cnn", scale), fsr_jax.load("fsr", scale))
+        return lambda lr, rng: _mixed(scale, lr, rng)[0]
     if name in METHODS:
         method = fsr_jax.load(name, scale, **options)
         return lambda lr, _: from_float(np.asarray(method(to_float(lr))), np.uint8)
@@ -76,26 +97,32 @@ def _upscale_function(name: str, scale: int, **options: Any) -> Upscale:
     return lambda lr, _: peer(lr, scale)
 
 
-def _mixed(
-    cnn: fsr_jax.Upscaler, fsr: fsr_jax.Upscaler, lr: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Good bases, which must be left alone, and bases with the faults that real tools have."""
-    kind, values = rng.choice(list(_MIX), p=list(_MIX.values())), to_float(lr)
-    if kind == "fsr":
-        return from_float(np.asarray(fsr(values)), np.uint8)
-    if kind == "misled":  # As is a network that was trained for another downsampling filter.
-        values = unsharp(values, rng.uniform(-1, 1), 0.7)
-    if kind in ("cnn", "ensemble", "misled"):
-        sr = np.asarray(cnn(values))
-    else:
-        size = lr.shape[1] * cnn.scale, len(lr) * cnn.scale
-        resampling = Image.Resampling[kind.upper()]
-        sr = to_float(np.asarray(Image.fromarray(lr).resize(size, resampling)))
-    if kind == "ensemble":
-        sr = (sr + np.asarray(cnn(values[::-1, ::-1]))[::-1, ::-1]) / 2
-    elif rng.random() < _SPOILT_PROBABILITY:
-        sr = _spoilt(sr, cnn.scale, rng)
-    return from_float(sr, np.uint8)
+def _mixed(scale: int, lr: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
+    """A result, and whether it is a strong one. The others have the faults that real tools have."""
+    kind = str(rng.choice(list(_MIX), p=list(_MIX.values())))
+    sr = _result(kind, scale, lr, rng)
+    if kind not in _NEVER_SPOILT and rng.random() < _SPOILT_PROBABILITY:
+        return from_float(_spoilt(sr, scale, rng), np.uint8), False
+    return from_float(sr, np.uint8), kind in _STRONG
+
+
+def _result(kind: str, scale: int, lr: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def by(method: str, values: np.ndarray) -> np.ndarray:
+        return np.asarray(_loaded(method, scale)(values))
+
+    values = to_float(lr)
+    match kind:
+        case "cnn" | "fsr" | "fractal":
+            return by(kind, values)
+        case "ensemble":
+            return (by("cnn", values) + by("cnn", values[::-1, ::-1])[::-1, ::-1]) / 2
+        case "misled":  # As is a network that was trained for another downsampling filter.
+            return by("cnn", unsharp(values, rng.uniform(-1, 1), 0.7))
+        case "diluted":  # As is a small network: true to its input, but soft.
+            soft = np.asarray(_consistent(values, scale, ProjectionSettings.radius))
+            return soft + rng.uniform(0, 0.7) * (by("cnn", values) - soft)
+    size, resampling = (lr.shape[1] * scale, len(lr) * scale), Image.Resampling[kind.upper()]
+    return to_float(np.asarray(Image.fromarray(lr).resize(size, resampling)))
 
 
 def _spoilt(sr: np.ndarray, scale: int, rng: np.random.Generator) -> np.ndarray:

@@ -28,14 +28,14 @@ def on_a_base(
     config: Config, held_out: Images, prepare: Prepare
 ) -> tuple[Examples, Callable[[Params], Validation]]:
     """Examples that are prepared from LR, the base's result and HR; and their validation."""
-    data, base, rng = config.data, make_base(config), np.random.default_rng(0)
-    scale = config.model.scale
+    data, scale, rng = config.data, config.model.scale, np.random.default_rng(0)
+    base, in_training = make_base(config), make_base(config, is_training=True)
     pairs = Pairs(data.window, scale, config.operations, data.candidates, data.far_share)
     cases = [base(*pair, rng) for pair in pairs.for_validation(held_out)]
     examples = pooled(
         data,
         config.recovery_stage,
-        lambda pick, rng: base(*pairs.pair(pick, rng), rng),
+        lambda pick, rng: in_training(*pairs.pair(pick, rng), rng),
         prepare=(prepare,),
         in_process=True,
     )
