@@ -46,6 +46,16 @@ def test_the_real_mix_stays_in_register_and_keeps_its_brightness():
     assert np.ptp([rms(each, CLEAN) for each in inputs]) > 12
 
 
+def test_validation_keeps_a_screens_filter_off_photos():
+    box = {"type": "downsample", "filters": ["box"]}
+    of_screen, of_photo = (
+        degraded([{"type": "sequence", "operations": [first, box]}])[0]
+        for first in ("screen", "grey")
+    )
+    np.testing.assert_array_equal(of_screen, CLEAN)
+    np.testing.assert_array_equal(of_photo, resized(HR, CLEAN.shape[:2], "box"))
+
+
 def test_operations_happen_as_often_as_they_say():
     flat, noise = np.full((8, 8, 3), 100, np.uint8), {"type": "noise", "level": 30}
     alone = degraded([noise | {"probability": 0.3}], flat, 600)

@@ -54,6 +54,7 @@ class Operation(Plugin):
     """An operation's settings. It defines `degrade` or, to see more than the input, `apply`."""
 
     registry: ClassVar = OPERATIONS
+    generates: ClassVar = False  # Whether it puts a synthetic image in the photo's place.
 
     probability: float = 1.0
 

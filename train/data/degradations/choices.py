@@ -13,6 +13,10 @@ class InSequence(Operation):
     operations: tuple[Operation, ...] = ()
 
     def apply(self, sample: Sample, rng: np.random.Generator) -> Sample:
+        # What follows a synthetic image is meant for it, and not for a photo that must stay.
+        is_synthetic = any(each.generates and each.probability == 1 for each in self.operations)
+        if is_synthetic and sample.is_fixed:
+            return sample
         return apply_all(self.operations, sample, rng)
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
+from typing import ClassVar
 
 import numpy as np
 from PIL import Image
@@ -50,11 +51,15 @@ class Grey(_NewHr):
 
 @dataclasses.dataclass(frozen=True)
 class Screen(_NewHr):
+    generates: ClassVar = True
+
     def _hr(self, sample: Sample, rng: np.random.Generator) -> np.ndarray:
         return synthetic.screen(sample.lr_side, sample.scale, rng)
 
 
 @dataclasses.dataclass(frozen=True)
 class Facade(_NewHr):
+    generates: ClassVar = True
+
     def _hr(self, sample: Sample, rng: np.random.Generator) -> np.ndarray:
         return synthetic.facade(sample.hr, rng)
