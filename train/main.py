@@ -33,6 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     add("--profile", metavar="NAME", help="gpu for large batches, or rehearsal for a tiny run")
     add("--init", type=Path, metavar="WEIGHTS", help="start from these weights")
+    add("--init-recovery", type=Path, metavar="WEIGHTS", help="but the recovery network from these")
     add(
         "--set",
         action="extend",
@@ -58,6 +59,7 @@ def _train(arguments: argparse.Namespace, start: float) -> None:
     from train.engine.run import train
 
     require(not (arguments.steps and arguments.minutes), "give --steps or --minutes, not both")
+    require(arguments.init or not arguments.init_recovery, "--init-recovery needs --init")
     config = read_config(arguments.config, arguments.set, arguments.profile)
     data = dataclasses.replace(
         config.data,
@@ -72,7 +74,8 @@ def _train(arguments: argparse.Namespace, start: float) -> None:
     join_hosts(arguments.coordinator, arguments.hosts, arguments.host)
     workdir = arguments.workdir or Path("runs") / Path(arguments.config).stem
     end = arguments.minutes and 60 * arguments.minutes
-    train(config, load_dataset(config), workdir, arguments.init, clock=Clock(start), end=end)
+    dataset, clock = load_dataset(config), Clock(start)
+    train(config, dataset, workdir, arguments.init, arguments.init_recovery, clock=clock, end=end)
     print(f"Wrote {workdir / 'weights.safetensors'}")
 
 

@@ -10,9 +10,10 @@ import pytest
 
 import fsr_jax
 from fsr_jax.imaging.levels import to_float
-from fsr_jax.io.weights import read_weights, weights_hash
+from fsr_jax.io.weights import read_weights, shipped_weights, weights_hash, write_weights
 from fsr_jax.methods import cnn, fsr
 from tests.commands import error_line
+from tests.models import random_model
 from tests.test_released import STORED
 from train.config import read_config
 from train.data.datasets import load_dataset
@@ -107,6 +108,20 @@ def test_a_warm_start_takes_what_fits_and_records_both_runs(finished, tmp_path):
     assert [run["init"] for run in grown.training] == [None, weights_hash(weights)]
 
 
+def test_the_recovery_network_can_start_from_another_file(finished, tmp_path, capsys):
+    (model, weights), path = finished, tmp_path / "other.safetensors"
+    other = random_model(model.settings, seed=1)
+    write_weights(path, other)
+    idle = ["--init", weights, "--set", "error_stage.steps=0", "recovery_stage.steps=0"]
+    assert main(smoke(tmp_path / "run", *idle, "--init-recovery", path)) == 0
+    joined = read_weights(tmp_path / "run" / "weights.safetensors")
+    expected = model.params | {"recovery_network": other.params["recovery_network"]}
+    jax.tree.map(np.testing.assert_array_equal, joined.params, expected)
+    assert joined.training[-1]["init"].split() == [weights_hash(weights), weights_hash(path)]
+    unfit = smoke(tmp_path / "unfit", *idle, "--init-recovery", shipped_weights(3))
+    assert "no recovery network of this config's" in error_line(capsys, main, *unfit)
+
+
 def test_tensorboard_gets_the_loss_the_psnr_and_images(finished):
     model, weights = finished
     logged = read_board(weights.parent, "recovery_network")
@@ -146,6 +161,7 @@ def test_each_round_has_a_stage_that_trains_the_one_recovery_network():
         (["--data", "missing"], "no such folder: missing"),
         (["--data", "empty"], "no images in empty"),
         (["--init", "missing"], "cannot read weights missing"),
+        (["--init-recovery", "any"], "--init-recovery needs --init"),
     ],
 )
 def test_bad_input_gets_one_line(tmp_path, monkeypatch, capsys, arguments, message):

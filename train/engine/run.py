@@ -20,7 +20,7 @@ from train.engine.pace import Clock, time_fractions
 from train.engine.stage import Stage
 from train.engine.step import initial_state
 from train.engine.trainer import Trainer
-from train.engine.warm_start import warm_start
+from train.engine.warm_start import warm_start, whole_recovery
 from train.engine.workdir import claim_workdir, locked
 from train.engine.workers import Workers, start_workers
 
@@ -32,6 +32,7 @@ def train(
     dataset: Dataset,
     workdir: Path,
     init: Path | None = None,
+    init_recovery: Path | None = None,
     *,
     clock: Clock | None = None,
     end: float | None = None,
@@ -48,7 +49,8 @@ def train(
             size % len(devices) == 0,
             f"a batch_size of {size} does not divide among {len(devices)} devices",
         )
-    run = _Run(config, dataset, init, [workdir / "weights.safetensors", *([copy] if copy else [])])
+    outputs = [workdir / "weights.safetensors", *([copy] if copy else [])]
+    run = _Run(config, dataset, init, init_recovery, outputs)
     with ExitStack() as stack:
         stack.enter_context(locked(workdir))
         claim_workdir(workdir, run.identity, dataset)
@@ -67,7 +69,12 @@ def train(
 
 class _Run:
     def __init__(
-        self, config: Config, dataset: Dataset, init: Path | None, outputs: Sequence[Path]
+        self,
+        config: Config,
+        dataset: Dataset,
+        init: Path | None,
+        init_recovery: Path | None,
+        outputs: Sequence[Path],
     ) -> None:
         self.config, self.outputs = config, outputs
         # The default generator takes three times as long to compile.
@@ -79,11 +86,15 @@ class _Run:
             earlier = read_weights(init)
             self.start, self.warm = warm_start(self.start, config.model.scale, earlier)
             self.history = earlier.training
+        if init_recovery:
+            self.start |= whole_recovery(self.start, config.model, read_weights(init_recovery))
+            self.warm |= {"recovery_network"}
+        hashes = [weights_hash(path) for path in (init, init_recovery) if path]
         # All that decides the result. Data is known by its content, not by its path.
         self.identity = {
             "config": config.as_plain(),
             "data": {"images": len(dataset.images), "sha256": dataset.sha256},
-            "init": weights_hash(init) if init else None,
+            "init": " ".join(hashes) or None,
         }
         self.hardware = f"{jax.device_count()} x {jax.devices()[0].device_kind}"
         self.stages = config.task.stages(config, dataset.held_out)

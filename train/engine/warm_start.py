@@ -1,11 +1,12 @@
 """Starting a run from earlier weights, which may be for another scale or architecture."""
 
+import jax
 import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 
 from fsr_jax.errors import require
 from fsr_jax.imaging.resample import resampling_matrix
-from fsr_jax.methods.model import Model, Params
+from fsr_jax.methods.model import Model, ModelSettings, Params
 
 # Layers whose outputs are the sub-pixels of a pixel shuffle.
 _SHUFFLED = ("tail", "shallow", "gates")
@@ -33,6 +34,18 @@ def warm_start(fresh: Params, scale: int, earlier: Model) -> tuple[Params, set[s
     if not earlier.settings.rounds:
         whole -= {"recovery_network"}  # It was never run, and so never trained.
     return unflatten_dict(wanted | taken), whole if scale == earlier.settings.scale else set()
+
+
+def whole_recovery(fresh: Params, settings: ModelSettings, earlier: Model) -> Params:
+    """The recovery network of `earlier`. Unlike an error network, it is of little use in part."""
+    name = "recovery_network"
+    wanted, offered = (jax.tree.map(np.shape, each.get(name)) for each in (fresh, earlier.params))
+    require(
+        bool(wanted and earlier.settings.rounds)
+        and (wanted, settings.scale) == (offered, earlier.settings.scale),
+        "the --init-recovery weights have no recovery network of this config's scale and shape",
+    )
+    return {name: earlier.params[name]}
 
 
 def _for_more_blocks(fusion: np.ndarray, inputs: int) -> np.ndarray:
