@@ -26,6 +26,7 @@ from train.data.degradations.noise import noisy
 from train.data.depth_scenes import generated_scene
 from train.engine.tensorboard import read_board
 from train.main import main
+from train.tasks.recover import with_target
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
@@ -113,8 +114,9 @@ def test_a_strong_base_is_its_own_target_in_training_alone():
     config, hr = read_config("recover_x4"), PHOTO[300:492, 130:322]
     lr, scores = make_lr(hr, 4), {True: [], False: []}
     for seed in range(30):
-        _, sr, target = make_base(config, is_training=True)(lr, hr, np.random.default_rng(seed))
-        assert make_base(config)(lr, hr, np.random.default_rng(seed))[2] is hr
+        based = make_base(config)(lr, hr, np.random.default_rng(seed))
+        _, sr, target = with_target(based)
+        assert based.hr is hr
         assert target is sr or target is hr
         scores[target is sr].append(psnr(sr, hr, 4))
     assert (

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -19,9 +19,17 @@ from train.config import Config
 from train.data.degradations.filters import blur_then_downsample, unsharp
 from train.peers import Peer
 
-# From LR and HR, to LR, the base's result and HR. All are 8-bit RGB.
-Triple = tuple[np.ndarray, np.ndarray, np.ndarray]
-Base = Callable[[np.ndarray, np.ndarray, np.random.Generator], Triple]
+
+class Based(NamedTuple):
+    """8-bit RGB."""
+
+    lr: np.ndarray
+    sr: np.ndarray  # The base's result.
+    hr: np.ndarray
+    is_strong: bool = False  # Whether the mix drew one of our own networks, unspoilt.
+
+
+Base = Callable[[np.ndarray, np.ndarray, np.random.Generator], Based]  # From LR and HR.
 Upscale = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 PAPER_BLURS = np.linspace(0.6, 2.0, 8)  # The paper has eight widths; these are DPSR's.
@@ -46,35 +54,31 @@ _loaded = functools.cache(fsr_jax.load)
 _consistent = jax.jit(consistent_upsample, static_argnums=(1, 2))
 
 
-def make_base(config: Config, is_training: bool = False) -> Base:
-    """In training, the mix's strong bases are their own HR, so that the network leaves them alone.
-
-    What it could learn to mend in our networks' results would harm those of better ones.
-    """
+def make_base(config: Config) -> Base:
     name, scale = config.data.base, config.model.scale
     if config.data.base_folder:
-        return lambda lr, both, _: (lr, both[..., 3:], both[..., :3])
+        return lambda lr, both, _: Based(lr, both[..., 3:], both[..., :3])
     if config.model.degradation == "blurred":
         return functools.partial(
             _on_blurred, functools.cache(functools.partial(_told, name, scale))
         )
     if name == "mix":
-        return functools.partial(_on_mix, is_training)
+        return _on_mix
     upscale = _upscale_function(name, scale)
-    return lambda lr, hr, rng: (lr, upscale(lr, rng), hr)
+    return lambda lr, hr, rng: Based(lr, upscale(lr, rng), hr)
 
 
-def _on_mix(is_training: bool, lr: np.ndarray, hr: np.ndarray, rng: np.random.Generator) -> Triple:
+def _on_mix(lr: np.ndarray, hr: np.ndarray, rng: np.random.Generator) -> Based:
     sr, is_strong = _mixed(len(hr) // len(lr), lr, rng)
-    return lr, sr, sr if is_strong and is_training else hr
+    return Based(lr, sr, hr, is_strong)
 
 
 def _on_blurred(
     told: Callable[[float], Upscale], sharp: np.ndarray, hr: np.ndarray, rng: np.random.Generator
-) -> Triple:
+) -> Based:
     width = float(rng.choice(PAPER_BLURS))
     lr = blur_then_downsample(hr, gaussian(width), len(hr) // len(sharp))
-    return lr, told(width)(lr, rng), hr
+    return Based(lr, told(width)(lr, rng), hr)
 
 
 def _told(name: str, scale: int, width: float) -> Upscale:

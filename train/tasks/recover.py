@@ -8,7 +8,7 @@ from jaxtyping import Array
 from fsr_jax.methods import recover
 from fsr_jax.methods.model import Model, Params
 from train.config import Config
-from train.data.bases import make_base
+from train.data.bases import Based, make_base
 from train.data.pairs import Images, Pairs
 from train.engine.stage import Examples, Prepare, Stage, Task, pooled
 from train.engine.validation import Validation, validate
@@ -29,17 +29,25 @@ def on_a_base(
 ) -> tuple[Examples, Callable[[Params], Validation]]:
     """Examples that are prepared from LR, the base's result and HR; and their validation."""
     data, scale, rng = config.data, config.model.scale, np.random.default_rng(0)
-    base, in_training = make_base(config), make_base(config, is_training=True)
+    base = make_base(config)
     pairs = Pairs(data.window, scale, config.operations, data.candidates, data.far_share)
-    cases = [base(*pair, rng) for pair in pairs.for_validation(held_out)]
+    cases = [base(*pair, rng)[:3] for pair in pairs.for_validation(held_out)]
     examples = pooled(
         data,
         config.recovery_stage,
-        lambda pick, rng: in_training(*pairs.pair(pick, rng), rng),
+        lambda pick, rng: with_target(base(*pairs.pair(pick, rng), rng)),
         prepare=(prepare,),
         in_process=True,
     )
     return examples, lambda params: validate(Model(config.model, params).build(), cases)
+
+
+def with_target(based: Based) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A strong base is its own HR, so that the network leaves it alone.
+
+    What it could learn to mend in our networks' results would harm those of better ones.
+    """
+    return based.lr, based.sr, based.sr if based.is_strong else based.hr
 
 
 TASK = Task(stages, ("recovery_stage.loss", "data.base", "data.degradations", "data.far_share"))
