@@ -1,5 +1,7 @@
 """Improves another upscaler's result, from what it lost of the LR image."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fsr_jax.errors import require
@@ -10,15 +12,22 @@ from fsr_jax.inference.channels import check_pixels, check_tile, upscale_image
 from fsr_jax.inference.models import model_for
 from fsr_jax.inference.output_size import OutputSize
 from fsr_jax.inference.passes import Request
+from fsr_jax.inference.strong_bases import is_strong, mended_where_unfaithful
 from fsr_jax.inference.tiling import Track, upscale_in_tiles
 from fsr_jax.inference.values import usual_range
 from fsr_jax.io.weights import WeightsPath
 from fsr_jax.methods import fsr
+from fsr_jax.methods.model import Model
 from fsr_jax.methods.registry import methods_taking
 from fsr_jax.methods.upscaler import Upscaler
 
 # A downsampled base that is further from the input than both of these is of another image.
 _FOREIGN_FRACTION, _FOREIGN_ERROR = 0.6, 8 / 255  # Of the input's own contrast, and outright.
+
+
+class Recovery(NamedTuple):
+    network: Upscaler
+    fsr: Model | None = None  # Whose round follows. It is tiled apart, or the halos would add up.
 
 
 def recover_image(
@@ -32,9 +41,9 @@ def recover_image(
     """The result, and notes for the user."""
     check_pixels(lr)
     check_pixels(base)
-    upscaler = load_recovery(scale_of(lr.shape, base.shape), weights)
+    recovery = load_recovery(scale_of(lr.shape, base.shape), weights)
     clean, notes = cleaned(lr, weights, denoise)
-    return apply_to_base(upscaler, clean, base, tile, track), notes
+    return apply_to_base(recovery, clean, base, tile, track), notes
 
 
 def cleaned(
@@ -50,10 +59,10 @@ def cleaned(
     return upscale_image(Request("cnn", denoise=denoise), lr, OutputSize(1))
 
 
-def load_recovery(scale: int, weights: WeightsPath = None) -> Upscaler:
+def load_recovery(scale: int, weights: WeightsPath = None) -> Recovery:
     """Users' own `weights` run alone, as they were trained."""
-    recovery = model_for(weights, list(methods_taking("base")), scale).build()
-    return recovery if weights else fsr.after(recovery, model_for(None, ["fsr"], scale))
+    network = model_for(weights, list(methods_taking("base")), scale).build()
+    return Recovery(network, None if weights else model_for(None, ["fsr"], scale))
 
 
 def scale_of(lr: tuple[int, ...], base: tuple[int, ...]) -> int:
@@ -67,7 +76,7 @@ def scale_of(lr: tuple[int, ...], base: tuple[int, ...]) -> int:
 
 
 def apply_to_base(
-    upscaler: Upscaler,
+    recovery: Recovery,
     lr: np.ndarray,
     base: np.ndarray,
     tile: int | None = None,
@@ -91,7 +100,12 @@ def apply_to_base(
         < max(_FOREIGN_FRACTION * colour.std(axis=(0, 1)).mean(), _FOREIGN_ERROR),
         "the base does not look like the input; is it another image, or turned or recoloured?",
     )
-    result = upscale_in_tiles(upscaler, colour, tile, track, [sr])
+    result = upscale_in_tiles(recovery.network, colour, tile, track, [sr])
+    if recovery.fsr:
+        sr = to_float(sr)
+        if strong := is_strong(colour, sr, result):
+            result = mended_where_unfaithful(sr, result, error)
+        result = upscale_in_tiles(fsr.on_base(recovery.fsr, strong), colour, tile, track, [result])
     result = from_float(level + unit * result, base.dtype)
     if has_alpha(base):
         return np.dstack([result, base[..., -1]])

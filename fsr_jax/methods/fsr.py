@@ -23,9 +23,11 @@ _FELT_FRACTION = 0.5  # Of a collage's halo.
 # On validation images a later round helps only near where the last one changed much. It fades in
 # between these RMS changes of luma, times the square of the scale, within so many input pixels.
 _SETTLED, _UNSETTLED, _NEAR = 0.09 / 255, 0.12 / 255, 18
-# Another network's result may have less to gain than ours, so it gets only part of the change. The
-# mean of the changes for two contraction ratios was better than either on validation images.
-_FOREIGN_TRUST, _FOREIGN_RATIOS = 0.75, (1.2, 1.5)
+# A strong base has less to gain than our estimate, and slight changes to it are mostly noise. So a
+# change counts in part, and by half of that at this RMS, in the same unit, within so many pixels.
+_TRUST, _SLIGHT, _AROUND = 0.9, 0.075 / 255, 4
+# The mean of the changes for two contraction ratios was better than either on validation images.
+_FOREIGN_RATIOS = 1.2, 1.5
 
 
 def build(model: Model, **collage_options: int) -> Upscaler:
@@ -51,25 +53,24 @@ def build(model: Model, **collage_options: int) -> Upscaler:
     return Upscaler(upscale_rgb, scale, halo, alignment, faint=halo - margin, for_smooth=plain)
 
 
-def after(first: Upscaler, model: Model) -> Upscaler:
-    """One round of a `model` with one collage, on the result of `first` in place of its own."""
+def on_base(model: Model, is_strong: bool) -> Upscaler:
+    """One round of a `model` with one collage. A companion takes the place of its own estimate."""
     side = model.settings.collage.cell * model.settings.collage.stride
     cells = tuple(round(side / ratio) for ratio in _FOREIGN_RATIOS)
     collage = dataclasses.replace(model.settings.collage, shrunk_cells=cells)
     settings = dataclasses.replace(model.settings, collage=collage)
     params = jax.device_put(model.params)
 
-    def upscale_rgb(lr: Array, *companions: Array) -> Array:
-        estimate = first.upscale_rgb(lr, *companions)
-        drafted, _ = _draft_from(settings, estimate, lr, None)
-        changes = (
-            _recovered(settings, params, lr, _with_one_collage(drafted, index), index) - estimate
+    def upscale_rgb(lr: Array, base: Array) -> Array:
+        drafted, _ = _draft_from(settings, base, lr, None)
+        results = [
+            _recovered(settings, params, lr, _with_one_collage(drafted, index), index)
             for index in range(len(cells))
-        )
-        return estimate + _FOREIGN_TRUST / len(cells) * sum(changes)
+        ]
+        mean = jnp.mean(jnp.stack(results), axis=0)
+        return _warily(settings, base, mean) if is_strong else mean
 
-    alignment = math.lcm(first.alignment, _cell(settings))
-    return Upscaler(upscale_rgb, first.scale, first.halo + _round_halo(settings), alignment)
+    return Upscaler(upscale_rgb, settings.scale, _round_halo(settings) + _AROUND, _cell(settings))
 
 
 def refine(
@@ -139,13 +140,23 @@ def _draft_from(
 @jit_stage
 def _unsettled(settings: ModelSettings, earlier: Array, estimate: Array) -> Float[Array, "h w"]:
     """How much the next round counts, from 0 to 1."""
-    scale, side = settings.scale, 2 * _NEAR + 1
-    energy = luma(estimate - earlier)[..., 0] ** 2
+    change = _local_change(settings.scale, earlier, estimate, _NEAR)
+    return ((change - _SETTLED) / (_UNSETTLED - _SETTLED)).clip(0, 1)
+
+
+@jit_stage
+def _warily(settings: ModelSettings, base: Array, result: Array) -> Array:
+    energy = _local_change(settings.scale, base, result, _AROUND) ** 2
+    return _towards(base, result, _TRUST * energy / (energy + _SLIGHT**2))
+
+
+def _local_change(scale: int, before: Array, after: Array, radius: int) -> Float[Array, "h w"]:
+    """The RMS change of luma around each input pixel, over the square of the scale."""
+    side, energy = 2 * radius + 1, luma(after - before)[..., 0] ** 2
     energy = jax.lax.reduce_window(energy, 0.0, jax.lax.add, (scale,) * 2, (scale,) * 2, "VALID")
     for window in (side, 1), (1, side):
         energy = jax.lax.reduce_window(energy, 0.0, jax.lax.add, window, (1, 1), "SAME")
-    change = jnp.sqrt(energy + 1e-12) / (side * scale**3)
-    return ((change - _SETTLED) / (_UNSETTLED - _SETTLED)).clip(0, 1)
+    return jnp.sqrt(energy + 1e-12) / (side * scale**3)
 
 
 def _is_known_to_be_zero(weight: Array) -> bool:

@@ -1,4 +1,4 @@
-"""Residual recovery: the last stage of `fsr` and `pnp-recovery`, and all of `fsr recover`."""
+"""Residual recovery: the last stage of `fsr` and `pnp-recovery`, and the first of `fsr recover`."""
 
 from typing import NamedTuple
 

@@ -14,6 +14,8 @@ from fsr_jax.imaging.levels import from_float, to_float
 from fsr_jax.imaging.metrics import make_pair, psnr
 from fsr_jax.imaging.projection import project
 from fsr_jax.imaging.resize import make_lr
+from fsr_jax.inference.recovery import load_recovery
+from fsr_jax.inference.strong_bases import is_strong, mended_where_unfaithful
 from fsr_jax.io.weights import shipped_weights
 from tests.commands import error_line, files
 
@@ -51,6 +53,29 @@ def test_the_collage_adds_to_a_strong_base_that_has_not_used_self_similarity():
     lr, hr = make_pair(siemens_star(), 4)
     base = fsr_jax.upscale(lr, method="cnn")
     assert psnr(fsr_jax.recover(lr, base), hr, 4) > psnr(base, hr, 4) + 0.2
+
+
+def test_the_networks_change_tells_a_strong_base_from_a_weak_one():
+    network, lr = load_recovery(4).network, to_float(LR)
+    bases = [to_float(fsr_jax.upscale(LR, 4, method)) for method in ("cnn", "bicubic", "nearest")]
+    verdicts = [is_strong(lr, base, np.asarray(network(lr, base))) for base in bases]
+    assert verdicts == [True, False, False]
+
+
+def test_a_strong_base_is_mended_only_where_it_departs_from_the_input():
+    base, residual = to_float(BASE), np.full(LR.shape, 0.29 / 255)
+    residual[4:7, 4:7] = 0.05
+    change = mended_where_unfaithful(base, base + 0.25, residual) - base
+    np.testing.assert_array_equal(change[60:], 0)
+    np.testing.assert_allclose(change[16:28, 16:28], 0.25, atol=1e-6)
+
+
+def test_most_of_a_small_stain_on_a_strong_base_is_removed():
+    base, spot = fsr_jax.upscale(LR), np.s_[16:28, 16:28]
+    stain = np.zeros_like(base)
+    stain[spot] = 12 * (base[spot] < 240)
+    left = np.float32(fsr_jax.recover(LR, base + stain, denoise=0)) - base
+    assert abs(left[spot].mean()) < stain[spot].mean() / 4
 
 
 def test_a_peer_is_one_more_base(tmp_path, capsys):

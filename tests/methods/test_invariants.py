@@ -8,7 +8,7 @@ import pytest
 
 from fsr_jax.imaging.resize import downsample
 from fsr_jax.methods import bicubic, cnn, fsr
-from fsr_jax.methods.model import ModelSettings, ProjectionSettings
+from fsr_jax.methods.model import ProjectionSettings
 from fsr_jax.networks.backbones.attention import Attention
 from tests.models import TINY, noise, random_model
 
@@ -88,8 +88,7 @@ def test_an_aligned_tile_with_its_halo_equals_the_whole(build):
 
 
 def test_recovery_with_collages_is_local_to_its_halo():
-    recovery = random_model(ModelSettings("recover", recovery_network=TINY.recovery_network))
-    upscaler = fsr.after(recovery.build(), random_model())
+    upscaler = fsr.on_base(random_model(), is_strong=True)
     start, halo = upscaler.alignment, upscaler.halo
     end = start + 2 * halo + 7
     lr, base = noise(end + 5, end + 11, 3), noise(4 * (end + 5), 4 * (end + 11), 3, seed=1)
