@@ -6,8 +6,8 @@ import scipy  # Loads `ndimage` on first use.
 from fsr_jax.imaging.resample import resample
 
 # The network sees too little to judge, and takes a soft edge in a strong base for a weak one.
-# But one tool made the whole image. On validation images the network's change to a strong base is
-# under this part of what that base adds to bicubic; to `fractal` mostly over it, to Lanczos far.
+# But one tool made the whole image. On validation images, the change to a strong base is nearly
+# always under this part of what it adds to bicubic, and that to a weak one is mostly over it.
 _STRONG = 0.2
 # RMS values of the residual. Rounding the input to 8 bits alone leaves one of 0.29 levels.
 _FAITHFUL, _UNFAITHFUL, _SIDE = 0.4 / 255, 0.8 / 255, 5
