@@ -30,6 +30,10 @@ def decibels(errors: np.ndarray) -> float:
     return float(10 * np.log10(255**2 / squared_error)) if squared_error else float("inf")
 
 
+def rms(values: np.ndarray) -> float:
+    return float(np.sqrt(np.mean(values**2)))
+
+
 def scored_luma(rgb: np.ndarray, border: int) -> np.ndarray:
     """Unrounded BT.601 Y, from 16 to 235."""
     height, width, _ = rgb.shape

@@ -7,6 +7,7 @@ import numpy as np
 from fsr_jax.errors import require
 from fsr_jax.imaging.alpha import fill_hidden, has_alpha
 from fsr_jax.imaging.levels import from_float, to_float
+from fsr_jax.imaging.metrics import rms
 from fsr_jax.imaging.resample import resample
 from fsr_jax.inference.channels import check_pixels, check_tile, upscale_image
 from fsr_jax.inference.models import model_for
@@ -96,8 +97,7 @@ def apply_to_base(
     colour = np.broadcast_to(to_float(colour), (*colour.shape[:2], channels))
     error = colour - to_float(resample(sr, lr.shape[:2]))
     require(
-        np.sqrt(np.mean(error**2))
-        < max(_FOREIGN_FRACTION * colour.std(axis=(0, 1)).mean(), _FOREIGN_ERROR),
+        rms(error) < max(_FOREIGN_FRACTION * colour.std(axis=(0, 1)).mean(), _FOREIGN_ERROR),
         "the base does not look like the input; is it another image, or turned or recoloured?",
     )
     result = upscale_in_tiles(recovery.network, colour, tile, track, [sr])

@@ -3,6 +3,7 @@
 import numpy as np
 import scipy  # Loads `ndimage` on first use.
 
+from fsr_jax.imaging.metrics import rms
 from fsr_jax.imaging.resample import resample
 
 # The network sees too little to judge, and takes a soft edge in a strong base for a weak one.
@@ -15,7 +16,7 @@ _FAITHFUL, _UNFAITHFUL, _SIDE = 0.4 / 255, 0.8 / 255, 5
 
 def is_strong(lr: np.ndarray, base: np.ndarray, mended: np.ndarray) -> bool:
     """From floats. `mended` is the network's result."""
-    return _rms(mended - base) < _STRONG * _rms(resample(lr, base.shape[:2]) - base)
+    return rms(mended - base) < _STRONG * rms(resample(lr, base.shape[:2]) - base)
 
 
 def mended_where_unfaithful(
@@ -26,7 +27,3 @@ def mended_where_unfaithful(
     weight = np.interp(np.sqrt(energy.clip(0)), (_FAITHFUL, _UNFAITHFUL), (0, 1))
     weight = resample(weight.astype(np.float32), base.shape[:2], linear=True)
     return base + weight[..., None] * (mended - base)
-
-
-def _rms(values: np.ndarray) -> float:
-    return float(np.sqrt(np.mean(values**2)))
