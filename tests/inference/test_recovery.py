@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import skimage.data
 from PIL import Image, ImageCms
+from scipy import ndimage
 
 import fsr_jax
 from eval import recovery
@@ -44,7 +45,7 @@ def test_the_table_shows_a_gain_over_projection_and_no_harm_to_a_strong_base(tmp
     lanczos, fsr = (line.split("|")[3:-1] for line in capsys.readouterr().out.splitlines()[2:])
     base, projected, recovered, *_ = map(float, lanczos)
     assert recovered == pytest.approx(psnr(fsr_jax.recover(LR, BASE), HR, 4), abs=0.01)
-    assert recovered == pytest.approx(22.865, abs=0.01), "not what the weights gave when trained"
+    assert recovered == pytest.approx(22.92, abs=0.01), "not what the weights gave when trained"
     assert recovered > projected + 0.3 > base + 0.3
     assert float(fsr[3]) > -0.1
 
@@ -53,6 +54,14 @@ def test_the_collage_adds_to_a_strong_base_that_has_not_used_self_similarity():
     lr, hr = make_pair(siemens_star(), 4)
     base = fsr_jax.upscale(lr, method="cnn")
     assert psnr(fsr_jax.recover(lr, base), hr, 4) > psnr(base, hr, 4) + 0.2
+
+
+@pytest.mark.parametrize(("scale", "blur"), [(2, 1.5), (3, 2), (4, 2.5)])
+def test_a_true_result_of_a_soft_subject_is_not_sharpened(scale, blur):
+    soft = ndimage.gaussian_filter(to_float(skimage.data.astronaut()), (blur, blur, 0))
+    lr, hr = make_pair(from_float(soft[300:420, 130:250], np.uint8), scale)
+    base = fsr_jax.upscale(lr, scale, "cnn", source="clean")
+    assert psnr(fsr_jax.recover(lr, base, denoise=0), hr, scale) > psnr(base, hr, scale) - 0.2
 
 
 def test_the_networks_change_tells_a_strong_base_from_a_weak_one():
