@@ -16,6 +16,7 @@ from fsr_jax.io.weights import (
     shipped_scales,
     shipped_weights,
 )
+from fsr_jax.methods.blend import between
 from fsr_jax.methods.model import Model, Params
 
 # The second of each pair was fine-tuned from the first, so the weights between them work too.
@@ -85,7 +86,7 @@ def _shipped(path: Path) -> Model:
 def _blended(paths: tuple[Path, ...], weight: float) -> Model:
     """`weight` is that of the last."""
     first, last = _shipped(paths[0]), _shipped(paths[-1])
-    params = jax.tree.map(lambda a, b: a + weight * (b - a), first.params, last.params)
+    params = jax.tree.map(functools.partial(between, weight=weight), first.params, last.params)
     settings = (first if weight < 0.5 else last).settings
     # The shipped fsr models lose under 0.01 dB by it. A CPU would be slower.
     if settings.method == "fsr" and jax.default_backend() != "cpu":

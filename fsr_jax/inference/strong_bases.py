@@ -5,6 +5,7 @@ import scipy  # Loads `ndimage` on first use.
 
 from fsr_jax.imaging.metrics import rms
 from fsr_jax.imaging.resample import resample
+from fsr_jax.methods.blend import between
 
 # The network sees too little to judge, and takes a soft edge in a strong base for a weak one.
 # But one tool made the whole image. On validation images, the change to a strong base is nearly
@@ -26,4 +27,4 @@ def mended_where_unfaithful(
     energy = scipy.ndimage.uniform_filter(np.mean(residual**2, axis=-1), _SIDE)
     weight = np.interp(np.sqrt(energy.clip(0)), (_FAITHFUL, _UNFAITHFUL), (0, 1))
     weight = resample(weight.astype(np.float32), base.shape[:2], linear=True)
-    return base + weight[..., None] * (mended - base)
+    return between(base, mended, weight[..., None])

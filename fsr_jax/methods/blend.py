@@ -1,11 +1,15 @@
 """A weighted mean of two methods' results."""
 
 import math
+from typing import TypeVar
 
 import jax
+import numpy as np
 from jaxtyping import Array
 
 from fsr_jax.methods.upscaler import Upscaler
+
+Values = TypeVar("Values", Array, np.ndarray)
 
 
 def blend(first: Upscaler, second: Upscaler, weight: float) -> Upscaler:
@@ -28,6 +32,9 @@ def blend(first: Upscaler, second: Upscaler, weight: float) -> Upscaler:
     )
 
 
-@jax.jit
-def _between(one: Array, other: Array, weight: Array | float) -> Array:
+def between(one: Values, other: Values, weight: Values | float) -> Values:
+    """Exactly `one` where the weight is 0, or where the two agree."""
     return one + weight * (other - one)
+
+
+_between = jax.jit(between)

@@ -14,6 +14,7 @@ from fsr_jax.imaging.colour import luma
 from fsr_jax.imaging.orientations import UPSIDE_DOWN, orient
 from fsr_jax.imaging.resize import KERNEL_RADIUS, downsample
 from fsr_jax.methods import cnn, recovery_stage
+from fsr_jax.methods.blend import between
 from fsr_jax.methods.model import Model, ModelSettings, Params, jit_stage
 from fsr_jax.methods.recovery_stage import Draft, recover
 from fsr_jax.methods.upscaler import Upscaler
@@ -167,7 +168,7 @@ def _is_known_to_be_zero(weight: Array) -> bool:
 @jax.jit
 def _towards(estimate: Array, result: Array, weight: Float[Array, "h w"]) -> Array:
     scale = len(estimate) // len(weight)
-    return estimate + weight.repeat(scale, 0).repeat(scale, 1)[..., None] * (result - estimate)
+    return between(estimate, result, weight.repeat(scale, 0).repeat(scale, 1)[..., None])
 
 
 @jax.jit
