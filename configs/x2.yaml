@@ -3,3 +3,4 @@ extends: x4
 model:
   scale: 2
   collage: {reduction: 1}  # Halved, the estimate would hold no more than the input.
+data: {pool: 300, pool_steps: 100}
