@@ -1,11 +1,11 @@
 # What `python -m train.release` trains, in order. `time` is a model's part of the time limit.
-- {name: fsr_x4, config: x4, time: 40}
-- {name: fsr_x2, config: x2, init: fsr_x4, time: 14}
-- {name: fsr_x3, config: x3, init: fsr_x4, time: 12}
-- {name: fsr-compressed_x4, config: x4_compressed, init: fsr_x4, time: 4}
-- {name: fsr-compressed_x2, config: x2_compressed, init: fsr_x2, time: 4}
+- {name: fsr_x4, config: x4, time: 40, set: [model.degradation=varied]}
+- {name: fsr_x2, config: x2, init: fsr_x4, time: 14, set: [model.degradation=varied]}
+- {name: fsr_x3, config: x3, init: fsr_x4, time: 12, set: [model.degradation=varied]}
+- {name: fsr-compressed_x4, config: x4_compressed, init: fsr_x4, time: 4, stays_close: true}
+- {name: fsr-compressed_x2, config: x2_compressed, init: fsr_x2, time: 4, stays_close: true}
 - {name: fsr-real_x4, config: x4_real, init: fsr-compressed_x4, time: 14}
-- {name: fsr-texture_x4, config: x4_texture, init: fsr-real_x4, time: 6}
+- {name: fsr-texture_x4, config: x4_texture, init: fsr-real_x4, time: 6, stays_close: true}
 - {name: judge_x4, config: judge_x4, time: 3}
 - {name: pnp_x4, config: pnp_x4, init: fsr_x4, time: 8}
 - {name: recover_x4, config: recover_x4, time: 4}

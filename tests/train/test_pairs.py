@@ -9,6 +9,7 @@ from tests.commands import save_noise
 from tests.models import noise
 from train.config import read_config
 from train.data.datasets import load_dataset
+from train.data.degradations.ground_truth import Warp
 from train.data.pairs import Pair, Pairs, Tile, patch_of_tile
 
 PHOTO = skimage.data.astronaut()
@@ -58,6 +59,18 @@ def test_a_far_crop_shows_more_of_its_image():
 
     assert rows_shown(0) == 64
     assert 64 / 0.75 < rows_shown(1) < 64 / 0.5
+
+
+def test_a_warp_stretches_and_turns_within_its_bounds_and_leaves_no_empty_corner():
+    ramp = np.broadcast_to(np.arange(56, 256, dtype=np.uint8)[:, None, None], (200, 200, 3))
+    pairs, rng = Pairs(16, 4, [Warp(factor=(1, 2), degrees=20)]), np.random.default_rng(0)
+    crops = np.float32([pairs.pair(picker([Pair(None, ramp)]), rng)[1] for _ in range(100)])
+    down, across = (np.abs(np.diff(crops, axis=axis).mean(axis=(1, 2, 3))) for axis in (1, 2))
+    factors = 1 / np.hypot(down, across)
+    degrees = np.degrees(np.arctan(np.minimum(down, across) / np.maximum(down, across)))
+    assert (factors.min(), factors.max()) == pytest.approx((1, 2), abs=0.1)
+    assert (degrees.min(), degrees.max()) == pytest.approx((0, 20), abs=1)
+    assert crops.min() >= 55
 
 
 def test_on_a_device_a_patch_is_downsampled_as_scoring_does_at_every_phase():

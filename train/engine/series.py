@@ -31,6 +31,10 @@ class Item:
     config: str
     time: float
     init: str = ""
+    set: tuple[str, ...] = ()  # Changes to its config, as `--set` takes them.
+    # Then a GPU takes only the config's steps. In all that would fit into its time, the weights
+    # would drift too far from those that they are blended with.
+    stays_close: bool = False
 
 
 class _Job(NamedTuple):
@@ -38,7 +42,7 @@ class _Job(NamedTuple):
     workdir: Path
     config: Config
     init: Path | None
-    time: float
+    time: float  # With none, it takes its config's steps.
 
 
 def release_plan() -> tuple[Item, ...]:
@@ -80,8 +84,9 @@ def _train_all(jobs: Sequence[_Job], out: Path, clock: Clock, end: float | None)
     )
     with start_workers(dataset.images, jobs[0].config.data.workers, out) as workers:
         for index, job in enumerate(jobs):
-            now, fraction = clock(), job.time / sum(each.time for each in jobs[index:])
-            own_end = end and now + max(end - now, 0) * fraction
+            now, own_end = clock(), None
+            if end and job.time:
+                own_end = now + max(end - now, 0) * job.time / sum(x.time for x in jobs[index:])
             print(f"{job.output.stem}:")
             shared: dict[str, Any] = {"clock": clock, "workers": workers}
             train(
@@ -90,11 +95,12 @@ def _train_all(jobs: Sequence[_Job], out: Path, clock: Clock, end: float | None)
 
 
 def _what_is_left(item: Item, profile: str | None, data: dict[str, Any], out: Path) -> _Job | None:
-    config, output = read_config(item.config, (), profile), out / f"{item.name}.safetensors"
+    config, output = read_config(item.config, item.set, profile), out / f"{item.name}.safetensors"
+    time = 0 if item.stays_close and profile == "gpu" else item.time
     config = dataclasses.replace(config, data=dataclasses.replace(config.data, **data))
     if not output.exists():
         init = out / f"{item.init}.safetensors" if item.init else None
-        return _Job(output, _new_workdir(out, item.name), config, init, item.time)
+        return _Job(output, _new_workdir(out, item.name), config, init, time)
     model = read_weights(output)
     require(
         dataclasses.replace(model.settings, rounds=config.model.rounds) == config.model,
@@ -105,7 +111,7 @@ def _what_is_left(item: Item, profile: str | None, data: dict[str, Any], out: Pa
         return None
     rest = _continued(config, record)
     fraction = sum(each.steps for each in rest.stages) / sum(each.steps for each in config.stages)
-    return _Job(output, _new_workdir(out, item.name), rest, output, item.time * fraction)
+    return _Job(output, _new_workdir(out, item.name), rest, output, time * fraction)
 
 
 def _continued(config: Config, record: dict[str, Any]) -> Config:

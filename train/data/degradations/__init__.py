@@ -13,6 +13,7 @@ OPERATIONS = {
     "one_of": "train.data.degradations.choices:OneOf",
     "sequence": "train.data.degradations.choices:InSequence",
     "zoom": "train.data.degradations.ground_truth:Zoom",
+    "warp": "train.data.degradations.ground_truth:Warp",
     "grey": "train.data.degradations.ground_truth:Grey",
     "screen": "train.data.degradations.ground_truth:Screen",
     "facade": "train.data.degradations.ground_truth:Facade",
