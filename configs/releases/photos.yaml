@@ -1,7 +1,7 @@
 # What `python -m train.release` trains, in order. `time` is a model's part of the time limit.
-- {name: fsr_x4, config: x4, time: 40, set: [model.degradation=varied]}
-- {name: fsr_x2, config: x2, init: fsr_x4, time: 14, set: [model.degradation=varied]}
-- {name: fsr_x3, config: x3, init: fsr_x4, time: 12, set: [model.degradation=varied]}
+- {name: fsr_x4, config: x4, time: 40, set: &long [model.degradation=varied, recovery_stage.steps=4500]}
+- {name: fsr_x2, config: x2, init: fsr_x4, time: 14, set: *long}
+- {name: fsr_x3, config: x3, init: fsr_x4, time: 12, set: *long}
 - {name: fsr-compressed_x4, config: x4_compressed, init: fsr_x4, time: 4, stays_close: true}
 - {name: fsr-compressed_x2, config: x2_compressed, init: fsr_x2, time: 4, stays_close: true}
 - {name: fsr-real_x4, config: x4_real, init: fsr-compressed_x4, time: 14}
