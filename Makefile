@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# Not 3.15: onnxruntime, pi-heif and scikit-image have no wheels for it.
+VERSION := $(shell cat .python-version)
+PYTHON ?= $(if $(shell command -v python$(VERSION)),python$(VERSION),python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
@@ -17,8 +19,8 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-$(VENV)/.installed: setup.cfg pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fsr-jax needs Python 3.11 or later; try make PYTHON=python3.12")'
+$(VENV)/.installed: setup.cfg pyproject.toml .python-version
+	@$(PYTHON) -c 'import sys; found = "%d.%d" % sys.version_info[:2]; sys.exit(found != "$(VERSION)" and "make needs Python $(VERSION), and $(PYTHON) is " + found + "; install it, or give its path: make PYTHON=/path/to/python$(VERSION)")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
 	touch $@
