@@ -30,19 +30,9 @@ def fetch_benchmarks(folder: Path) -> None:
         scratch = Path(name)
         _download(scratch / "sets.tar")
         with tarfile.open(scratch / "sets.tar") as archive:
-            _unpack(archive, scratch)
+            archive.extractall(scratch, filter="data")
         for unpacked in list((scratch / "benchmark").iterdir()):
             unpacked.rename(folder / unpacked.name)
-
-
-def _unpack(archive: tarfile.TarFile, folder: Path) -> None:
-    """Plain files only, and only into `folder`. `extractall` can do that from Python 3.11.4 on."""
-    for member in archive:
-        path = (folder / member.name).resolve()
-        if member.isfile() and path.is_relative_to(folder.resolve()):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if content := archive.extractfile(member):
-                path.write_bytes(content.read())
 
 
 def _download(path: Path) -> None:

@@ -27,8 +27,7 @@ def server(tmp_path_factory, monkeypatch, in_empty_folder):
     stop(server)
 
 
-def test_the_sets_are_fetched_once(server, capsys, monkeypatch):
-    monkeypatch.delattr(tarfile.TarFile, "extractall")  # Python 3.11.2's has no safe form.
+def test_the_sets_are_fetched_once(server, capsys):
     assert main(FETCH) == 0
     assert list(files()) == ["sets/Set5/HR/baby.png"]
     stop(server)
