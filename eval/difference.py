@@ -15,7 +15,7 @@ from fsr_jax.errors import InputError, require
 
 _RESAMPLES = 10_000
 
-Scores = dict[tuple[str, str, str, str], float]  # By scale, protocol, set and image.
+type Scores = dict[tuple[str, str, str, str], float]  # By scale, protocol, set and image.
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -36,8 +36,8 @@ _NOISE = 2.0  # In 8-bit levels.
 _CROP = 88  # In input pixels.
 _SHOWN = 256  # In pixels of the result.
 
-Cases = list[tuple[np.ndarray, np.ndarray]]
-Upscale = Callable[[np.ndarray], np.ndarray]
+type Cases = list[tuple[np.ndarray, np.ndarray]]
+type Upscale = Callable[[np.ndarray], np.ndarray]
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -4,11 +4,9 @@ import dataclasses
 import pkgutil
 import typing
 from collections.abc import Mapping
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from fsr_jax.errors import InputError, require
-
-Settings = TypeVar("Settings")
 
 _KIND_NAMES = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 
@@ -28,8 +26,10 @@ class Plugin:
         return next(name for name, where in self.registry.items() if where == own)
 
 
-def from_plain(kind: type[Settings], data: Any, path: str = "") -> Settings:
+def from_plain[Settings](kind: type[Settings], data: Any, path: str = "") -> Settings:
     """Checks `data` against `kind`, and names any key that is unknown or of the wrong type."""
+    if isinstance(kind, typing.TypeAliasType):
+        return from_plain(kind.__value__, data, path)
     if typing.get_origin(kind) is tuple:
         return typing.cast(Settings, _tuple(typing.get_args(kind), data, path))
     if issubclass(kind, Plugin):
@@ -54,7 +54,7 @@ def to_plain(value: Any) -> Any:
     return {"type": value.type_name} | plain if isinstance(value, Plugin) else plain
 
 
-def with_changes(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+def with_changes[Settings](settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """A checked copy of flat `settings`, with those of `changes` that name one of its fields."""
     plain = {key: changes.get(key, value) for key, value in vars(settings).items()}
     return from_plain(type(settings), plain)

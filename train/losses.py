@@ -24,7 +24,7 @@ LOSSES = {
     "adversarial": "train.network_losses:Adversarial",
 }
 
-Patches = Float[Array, "b h w 3"]
+type Patches = Float[Array, "b h w 3"]
 
 _FAINT_ERROR = 1e-3  # Keeps the root's gradient finite on a flat patch.
 

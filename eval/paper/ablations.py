@@ -23,7 +23,7 @@ from train.config import Config, read_config
 from train.data.datasets import load_dataset
 from train.engine.run import train
 
-Upscale = Callable[[Array], Array]
+type Upscale = Callable[[Array], Array]
 
 # What sets the paper's configs apart from a budget that two cores can afford.
 _BUDGET = (

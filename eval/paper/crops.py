@@ -13,7 +13,7 @@ from fsr_jax.imaging.levels import from_float, to_float
 from fsr_jax.imaging.metrics import make_pair, psnr
 from fsr_jax.io.reading import read_rgb8
 
-Pairs = list[tuple[np.ndarray, np.ndarray]]  # Float LR inputs and 8-bit HR images.
+type Pairs = list[tuple[np.ndarray, np.ndarray]]  # Float LR inputs and 8-bit HR images.
 
 _MOST_IMAGES, _LONGEST_SIDE = 20, 512
 

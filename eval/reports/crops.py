@@ -17,7 +17,7 @@ _IMAGES_A_SET = 3
 _SIDE = 120  # In pixels of the result.
 _WISH = re.compile(r"(.*?)(?:@(\d+),(\d+)(?:,(\d+))?)?", re.DOTALL)
 
-Square = tuple[int, int, int]  # Its left, top and side, in pixels of the original.
+type Square = tuple[int, int, int]  # Its left, top and side, in pixels of the original.
 
 
 class Sample(NamedTuple):

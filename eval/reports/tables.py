@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from eval.scoring.costs import Cost
 from eval.scoring.scores import METRICS, Score
 
-Table = list[list[str]]  # The first row is the heading.
+type Table = list[list[str]]  # The first row is the heading.
 
 _LATEX_WORDS = {
     "\\": "textbackslash",

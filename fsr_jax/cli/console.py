@@ -7,11 +7,9 @@ import signal
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from fsr_jax.errors import InputError
-
-Item = TypeVar("Item")
 
 
 class Parser(argparse.ArgumentParser):
@@ -31,7 +29,7 @@ def positive_number(text: str) -> float:
     return float(text)
 
 
-def comma_separated(kind: Callable[[str], Item]) -> Callable[[str], list[Item]]:
+def comma_separated[Item](kind: Callable[[str], Item]) -> Callable[[str], list[Item]]:
     def parse(text: str) -> list[Item]:
         items = [kind(item.strip()) for item in text.split(",") if item.strip()]
         if not items:
@@ -41,7 +39,7 @@ def comma_separated(kind: Callable[[str], Item]) -> Callable[[str], list[Item]]:
     return parse
 
 
-def named(kind: Callable[[str], Item], form: str) -> dict[str, Any]:
+def named[Item](kind: Callable[[str], Item], form: str) -> dict[str, Any]:
     """What `add_argument` needs for any number of NAME=VALUE pairs."""
 
     def parse(text: str) -> tuple[str, Item]:
@@ -69,7 +67,7 @@ def number_or(other: Callable[[str], object]) -> Callable[[str], object]:
     return parse
 
 
-def progress_bar(unit: str) -> Callable[[Sequence[Item]], Iterable[Item]]:
+def progress_bar[Item](unit: str) -> Callable[[Sequence[Item]], Iterable[Item]]:
     """Shown on a terminal only, and only once the work has gone on for a while."""
     from tqdm import tqdm  # Help does not wait for it.
 

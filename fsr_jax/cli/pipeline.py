@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from fsr_jax.io.atomic import termination_as_exit
 
-Item = TypeVar("Item")
 
-
-def run_overlapped(
+def run_overlapped[Item](
     items: Sequence[Item],
     read: Callable[[Item], Any],
     compute: Callable[[Item, Any], Any],

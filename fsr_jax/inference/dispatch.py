@@ -6,14 +6,12 @@ import os
 import sys
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
 from fsr_jax.methods.upscaler import Upscaler
-
-Tile = TypeVar("Tile")
 
 _MOST_THREADS = 8  # Each holds up to 400 MB.
 _ALONE_ABOVE = 2**22  # Pixels of a tile's result. Several such would take too much memory.
@@ -41,7 +39,7 @@ def spread_for(tiles: int, result_pixels: int) -> Spread:
     return Spread(2 * devices, 2 ** int(math.log2(most)))
 
 
-def run_tiles(
+def run_tiles[Tile](
     upscaler: Upscaler,
     tiles: Sequence[Tile],
     read: Callable[[Tile], list[np.ndarray]],
@@ -61,7 +59,7 @@ def run_tiles(
                     write(batch[index], sr)
         return batch
 
-    batches = [tiles[at : at + spread.batch] for at in range(0, len(tiles), spread.batch)]
+    batches = itertools.batched(tiles, spread.batch)
     pool = ThreadPoolExecutor(len(spread.devices))
     try:
         yield from itertools.chain.from_iterable(

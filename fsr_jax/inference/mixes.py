@@ -11,7 +11,7 @@ from fsr_jax.inference.models import shipped_judge
 from fsr_jax.methods import judge
 from fsr_jax.methods.registry import AUTO, SOURCES
 
-Mix = dict[str, float]  # Its weights are positive, and add up to one.
+type Mix = dict[str, float]  # Its weights are positive, and add up to one.
 
 CLEAN: Mix = {"clean": 1}
 

@@ -31,7 +31,7 @@ _ALONE = 1.8  # The time of a tile that both work on, as a multiple of its share
 # what follows must not depend on where the last tile ends: see `_end`.
 _OVERHANG = 8
 
-Track = Callable[[Sequence[Any]], Iterable[Any]]
+type Track = Callable[[Sequence[Any]], Iterable[Any]]
 
 
 class Span(NamedTuple):

@@ -8,7 +8,7 @@ from fsr_jax.errors import require
 from fsr_jax.imaging.depth_frames import fill_from_nearest
 from fsr_jax.imaging.resample import resample
 
-Upscale = Callable[[np.ndarray], np.ndarray]
+type Upscale = Callable[[np.ndarray], np.ndarray]
 
 _NO_DATA_BEYOND = 1e36  # Programs mark a missing value with about the largest float.
 _USUAL_SPANS = 0.25, 1.25  # Of the bulk of an image that needs no other unit.

@@ -19,7 +19,7 @@ GEO_TAGS = {
 }
 _PIXEL_IS_POINT = [1025, 0, 1, 2]
 
-Zoom = tuple[float, float]  # Across and down.
+type Zoom = tuple[float, float]  # Across and down.
 
 _XMP_COUNTS = (
     r"tiff:ImageWidth|exif:PixelXDimension|GPano:\w*(?:Width|Left)Pixels",

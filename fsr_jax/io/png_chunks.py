@@ -14,7 +14,7 @@ _USUAL_GAMMA = 1 / 2.2
 _SRGB_CHROMATICITIES = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
 _SRGB_CODE_POINTS = bytes([1, 13, 0, 1])
 
-Chunks = Mapping[bytes, bytes]  # By kind, each whole: length, kind, data and checksum.
+type Chunks = Mapping[bytes, bytes]  # By kind, each whole: length, kind, data and checksum.
 
 
 def colour_chunks(content: bytes) -> Chunks:

@@ -20,7 +20,7 @@ from fsr_jax.schema import from_plain
 
 FORMAT_VERSION = 1
 
-WeightsPath = str | os.PathLike[str] | None
+type WeightsPath = str | os.PathLike[str] | None
 
 # All of the description is one entry: safetensors writes several in a random order, which
 # would give equal models different hashes.

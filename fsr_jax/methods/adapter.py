@@ -13,7 +13,7 @@ from fsr_jax.methods.model import ModelSettings, Params, jit_stage
 from fsr_jax.networks.judge import JudgeNetwork, JudgeSettings
 from fsr_jax.networks.layers import shifted_blocks
 
-Shifts = Float[Array, "*b blocks 2 channels"]
+type Shifts = Float[Array, "*b blocks 2 channels"]
 
 
 @jit_stage

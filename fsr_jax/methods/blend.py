@@ -1,15 +1,12 @@
 """A weighted mean of two methods' results."""
 
 import math
-from typing import TypeVar
 
 import jax
 import numpy as np
 from jaxtyping import Array
 
 from fsr_jax.methods.upscaler import Upscaler
-
-Values = TypeVar("Values", Array, np.ndarray)
 
 
 def blend(first: Upscaler, second: Upscaler, weight: float) -> Upscaler:
@@ -32,7 +29,9 @@ def blend(first: Upscaler, second: Upscaler, weight: float) -> Upscaler:
     )
 
 
-def between(one: Values, other: Values, weight: Values | float) -> Values:
+def between[Values: (Array, np.ndarray)](
+    one: Values, other: Values, weight: Values | float
+) -> Values:
     """Exactly `one` where the weight is 0, or where the two agree."""
     return one + weight * (other - one)
 

@@ -22,7 +22,7 @@ from fsr_jax.networks.recovery import RecoveryNetworkSettings
 from fsr_jax.schema import to_plain
 
 # Nested dictionaries of arrays, with one top-level entry for each network.
-Params = dict[str, Any]
+type Params = dict[str, Any]
 
 # Stages are compiled one by one, so methods and weights that share a stage compile it once.
 jit_stage = functools.partial(jax.jit, static_argnames="settings")

@@ -29,8 +29,8 @@ class Based(NamedTuple):
     is_strong: bool = False  # Whether the mix drew one of our own networks, unspoilt.
 
 
-Base = Callable[[np.ndarray, np.ndarray, np.random.Generator], Based]  # From LR and HR.
-Upscale = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+type Base = Callable[[np.ndarray, np.ndarray, np.random.Generator], Based]  # From LR and HR.
+type Upscale = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 PAPER_BLURS = np.linspace(0.6, 2.0, 8)  # The paper has eight widths; these are DPSR's.
 

@@ -22,7 +22,7 @@ from train.engine.hosts import highest_on_any_host
 _SAMPLES = ("astronaut", "brick", "camera", "chelsea", "coffee", "grass", "gravel", "rocket")
 _BUILT_IN = "div2k", "sample"
 
-Reader = Callable[[], Pair]
+type Reader = Callable[[], Pair]
 
 
 class Dataset(NamedTuple):

@@ -27,8 +27,8 @@ class Pair(NamedTuple):
     hr: np.ndarray
 
 
-Images = Sequence[Pair]
-Pick = Callable[[np.random.Generator], Pair]  # Draws one of the training images.
+type Images = Sequence[Pair]
+type Pick = Callable[[np.random.Generator], Pair]  # Draws one of the training images.
 
 
 class Tile(NamedTuple):

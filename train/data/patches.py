@@ -8,7 +8,7 @@ from jaxtyping import Array
 
 from fsr_jax.imaging.orientations import ORIENTATIONS, orient, orient_square
 
-Crop = tuple[np.ndarray | None, np.ndarray]  # LR, if it was supplied, and HR.
+type Crop = tuple[np.ndarray | None, np.ndarray]  # LR, if it was supplied, and HR.
 
 _SQUARE, _FLOOR = 16, 50.0  # In pixels, and in squared levels a pixel.
 

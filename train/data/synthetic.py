@@ -11,7 +11,7 @@ _FINE = 2
 _LETTERS = list(string.ascii_lowercase * 3 + string.ascii_uppercase + string.digits + "     .,:()/")
 _TILE = 48
 
-Colour = tuple[int, ...]
+type Colour = tuple[int, ...]
 
 
 def screen(side: int, scale: int, rng: np.random.Generator) -> np.ndarray:

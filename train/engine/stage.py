@@ -18,11 +18,11 @@ from train.data.pairs import Images, Pair, Pick
 from train.data.patches import random_patch
 from train.engine.validation import Validation
 
-Example = Any  # A tree of square images.
-Batch = Any  # The same, with a first axis that runs over patches.
-Draw = Callable[[Pick, np.random.Generator], Example]
-Prepare = Callable[[Params, Example], Example]
-Loss = Callable[[Params, Batch], dict[str, Array]]  # Named terms, from all of the parameters.
+type Example = Any  # A tree of square images.
+type Batch = Any  # The same, with a first axis that runs over patches.
+type Draw = Callable[[Pick, np.random.Generator], Example]
+type Prepare = Callable[[Params, Example], Example]
+type Loss = Callable[[Params, Batch], dict[str, Array]]  # Named terms, from all of the parameters.
 
 _MOST_ROWS = 256
 

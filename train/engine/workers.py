@@ -22,7 +22,7 @@ _MOST_PROCESSES = 15
 _MOST_THREADS = 4  # More would only queue for Python's lock.
 _SLOTS_A_TASK = 4
 
-Images = Sequence[Pair | None]
+type Images = Sequence[Pair | None]
 
 _shared_images: Images = ()  # In a worker process.
 

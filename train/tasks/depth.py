@@ -24,7 +24,7 @@ from train.engine.stage import Loss, Stage, Task, reused, reused_side
 from train.engine.validation import Score, Validation, summarise
 
 # The planes, the scene, and the weight of each of its pixels.
-Sample = tuple[np.ndarray, np.ndarray, np.ndarray]
+type Sample = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 _GENERATED_PROBABILITY = 0.5
 _WEIGHT_IN_HOLES = 0.1  # What a hole hides is mostly a guess.

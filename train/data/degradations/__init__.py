@@ -27,7 +27,7 @@ OPERATIONS = {
     "webp": "train.data.degradations.codecs:Webp",
 }
 
-Range = tuple[float, float]
+type Range = tuple[float, float]
 
 
 class Sample(NamedTuple):
