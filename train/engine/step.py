@@ -21,7 +21,7 @@ from train.losses import network_terms
 AXIS = "devices"
 MOST_STEPS = 256  # In one dispatch.
 
-Terms = dict[str, Array]
+type Terms = dict[str, Array]
 
 
 class State(NamedTuple):
