@@ -64,7 +64,7 @@ class Warp(_NewHr):
         # Enough that no empty corner is turned into view.
         margin = math.ceil(side * (np.cos(angle) + abs(np.sin(angle)) - 1) / 2) + KERNEL_RADIUS
         whole = side + 2 * margin
-        shown = np.ceil(whole / np.exp(rng.uniform(*np.log(self.factor), 2))).astype(int)
+        shown = np.ceil(whole / np.exp(rng.uniform(*np.log(self.factor), size=2))).astype(int)
         image = Image.fromarray(sample.crop(shown.max())[: shown[0], : shown[1]])
         stretched = image.resize((whole, whole), Image.Resampling.LANCZOS)
         turned = stretched.rotate(np.degrees(angle), Image.Resampling.BICUBIC)
