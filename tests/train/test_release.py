@@ -7,6 +7,7 @@ import pytest
 
 import fsr_jax
 import train.engine.run
+import train.engine.series
 from fsr_jax.io.weights import read_weights, shipped_weights, weights_hash
 from tests.commands import error_line
 from train.release import main
@@ -42,6 +43,22 @@ def test_a_stopped_rehearsal_goes_on_elsewhere_from_the_exported_files_alone(mon
     assert fsr_jax.recover(flat, np.tile(flat, (4, 4)), weights=first).shape == (32, 32)
     assert main([*both, "--out=there"]) == 0
     assert weights_hash(first) == done
+
+
+@pytest.mark.parametrize(("backend", "is_timed"), [("cpu", True), ("gpu", False)])
+def test_a_gpu_gives_a_blended_model_its_steps_and_the_others_its_time(
+    monkeypatch, backend, is_timed
+):
+    runs = []
+    monkeypatch.setattr(jax, "default_backend", lambda: backend)
+    monkeypatch.setattr(
+        train.engine.series, "train", lambda config, *_, end, **__: runs.append((config, end))
+    )
+    assert main(["--data=sample", "--only=fsr_x4,fsr-compressed_x4", "--minutes=1100"]) == 0
+    (clean, clean_end), (_, compressed_end) = runs
+    assert clean.model.degradation == "varied"
+    assert clean_end / 60 == pytest.approx(1000 if is_timed else 1100, rel=0.01)
+    assert (compressed_end is not None) == is_timed
 
 
 @pytest.mark.parametrize(
