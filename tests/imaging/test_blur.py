@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import jax
 import numpy as np
 import pytest
@@ -80,3 +84,20 @@ def test_planted_noise_is_measured_despite_a_blank_frame(level):
     image = noisy(skimage.data.astronaut()[:256, :256], level, np.random.default_rng(0))
     for each in (image, image * np.uint16(257), np.pad(image, [(60,), (60,), (0,)])):
         assert noise_level(each) == pytest.approx(level, rel=0.15)
+
+
+def test_every_core_can_deblur_a_tile_at_once():
+    """Some JAX releases then wait for ever. It runs apart, so that it can be stopped."""
+    program = """
+from concurrent.futures import ThreadPoolExecutor
+import jax, numpy as np
+from fsr_jax.imaging.deblur import deblur
+from fsr_jax.inference.dispatch import core_count
+
+tile, kernel = np.ones((200, 200, 3), np.float32), np.ones((3, 3), np.float32) / 9
+passes = jax.jit(lambda x: jax.lax.fori_loop(0, 20, lambda _, y: deblur(x, y, kernel, 0.1), x))
+with ThreadPoolExecutor(core_count()) as pool:
+    print(np.mean(list(pool.map(lambda x: np.asarray(passes(x)), [tile] * 30))))
+"""
+    command, root = [sys.executable, "-c", program], Path(__file__).parents[2]
+    assert subprocess.check_output(command, cwd=root, text=True, timeout=120).strip() == "1.0"
