@@ -10,13 +10,9 @@ from fsr_jax.cli.startup import keep_memory
 # Tracing makes many lasting objects, and sweeping them often slows the suite.
 gc.set_threshold(100_000)
 keep_memory()
-# Most of the suite's time is compilation, and XLA's older emitters with fewer of LLVM's passes
-# take a third less. XLA_FLAGS= runs the suite on the code that users get.
-os.environ.setdefault(
-    "XLA_FLAGS",
-    "--xla_backend_extra_options=xla_cpu_disable_new_fusion_emitters=true "
-    "--xla_backend_optimization_level=1",
-)
+# Most of the suite's time is compilation, so LLVM runs fewer passes.
+# XLA_FLAGS= runs the suite on the code that users get.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=1")
 # Set before JAX starts: the training tests compare four devices with one.
 jax.config.update("jax_num_cpu_devices", 4)
 jax.config.update("jax_numpy_rank_promotion", "raise")

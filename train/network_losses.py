@@ -77,5 +77,5 @@ def _shifted(sr: Patches, hr: Patches) -> tuple[Patches, Patches]:
     A loss is given no key, so the shift is taken from the patches' own levels.
     """
     total = jnp.rint(255 * hr).astype(jnp.uint32).sum()
-    shift = jnp.int32(total % 8), jnp.int32(total // 8 % 8)
+    shift = jnp.stack([total % 8, total // 8 % 8]).astype(jnp.int32)
     return jnp.roll(sr, shift, (1, 2)), jnp.roll(hr, shift, (1, 2))
